@@ -1,0 +1,45 @@
+//! An approval: a person's signature over the digest of one exact call.
+
+use crate::json::{Dialect, Value};
+use crate::jws::{self, Signed};
+use crate::{Digest, Error, PublicKey, Signer, Stamp, Time, Ttl};
+use alloc::string::String;
+use serde::Serialize;
+
+const TYP: &str = "mandat-approval";
+
+/// Approves the call with this `input_digest`, once, for `ttl` from now.
+pub fn sign_approval(
+    approves: Digest,
+    ttl: Ttl,
+    approver: &dyn Signer,
+    stamp: Stamp,
+) -> Result<String, Error> {
+    #[derive(Serialize)]
+    struct Payload {
+        approves: Digest,
+        expires_at: Time,
+    }
+    let payload = Payload { approves, expires_at: stamp.now.plus(ttl.seconds()) };
+    jws::sign(TYP, &jws::payload(&payload, stamp)?, approver)
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Approval {
+    pub id: Digest,
+    pub approver: PublicKey,
+    pub approves: Digest,
+    pub expires_at: Time,
+}
+
+impl Approval {
+    pub fn parse(text: &str) -> Result<(Signed<'_>, Approval), Error> {
+        let (signed, (approves, expires_at)) = Signed::open(text, TYP, |mut fields, _| {
+            let approves = fields.required("approves", Value::parsed);
+            let expires_at = fields.required("expires_at", |time| Time::read(time, Dialect::Wire));
+            fields.finish(|| approves.zip(expires_at))
+        })?;
+        let approval = Approval { id: signed.id(), approver: signed.signer, approves, expires_at };
+        Ok((signed, approval))
+    }
+}

@@ -1,0 +1,284 @@
+//! A call as a gate hands it to the ledger, and stages 1 and 2 of its decision.
+
+use crate::approval::Approval;
+use crate::json::{self, Dialect, Fields, Object, Value};
+use crate::jws::Signed;
+use crate::proof::{SignedProof, args_digest};
+use crate::{
+    Chain, Digest, Error, Facts, Issue, LinkCache, MandateId, PublicKey, Reason, Time,
+    VerifiedChain,
+};
+use crate::{chain, limits};
+use alloc::{format, string::String, sync::Arc, vec, vec::Vec};
+use serde::{Deserialize, Serialize};
+
+/// A call, in the shape of its JSON.
+#[derive(Clone, Serialize)]
+#[non_exhaustive]
+pub struct Call<'a> {
+    /// The holder's chain.
+    pub chain: String,
+    /// The holder's signature over this call.
+    pub proof: String,
+    /// People's signatures over it.
+    pub approvals: Vec<String>,
+    /// The tool's action.
+    pub action: String,
+    /// Its arguments.
+    pub args: Value<'a>,
+    /// What the gate derived from the arguments.
+    pub facts: Facts,
+    /// The gate's word that this call may run while the outcome of an identical one is unknown.
+    #[serde(skip_serializing_if = "core::ops::Not::not")]
+    pub repeatable: bool,
+}
+
+impl<'a> Call<'a> {
+    /// A call with no approvals.
+    pub fn new(
+        chain: String,
+        proof: String,
+        action: impl Into<String>,
+        args: Value<'a>,
+        facts: Facts,
+    ) -> Self {
+        Call {
+            chain,
+            proof,
+            approvals: Vec::new(),
+            action: action.into(),
+            args,
+            facts,
+            repeatable: false,
+        }
+    }
+
+    /// Stages 1 and 2. The call takes the same path as one that arrives as text.
+    pub fn verify(&self, cache: &dyn LinkCache) -> Result<VerifiedCall, Error> {
+        let approvals = self.approvals.iter().map(|approval| approval.as_str().into());
+        let envelope = Object::new(vec![
+            ("action".into(), self.action.as_str().into()),
+            ("approvals".into(), Value::Array(approvals.collect())),
+            ("args".into(), self.args.borrowed()),
+            ("chain".into(), self.chain.as_str().into()),
+            ("facts".into(), Value::of(&self.facts)?),
+            ("proof".into(), self.proof.as_str().into()),
+            ("repeatable".into(), Value::Bool(self.repeatable)),
+        ])?;
+        VerifiedCall::from_value(&Value::Object(envelope), cache)
+    }
+}
+
+// The arguments stay out of logs, and so does a proof that may still be usable.
+impl core::fmt::Debug for Call<'_> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("Call")
+            .field("action", &self.action)
+            .field("facts", &self.facts)
+            .finish_non_exhaustive()
+    }
+}
+
+/// What the ledger keeps of a call: digests and facts, never the arguments.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct CallSummary {
+    /// The leaf.
+    pub mandate: MandateId,
+    /// The leaf's subject.
+    pub subject: Arc<str>,
+    /// The root's sponsor.
+    pub sponsor: Arc<str>,
+    /// The gate that the proof was made for.
+    pub audience: String,
+    /// The tool's action.
+    pub action: String,
+    /// The proof's purpose.
+    pub purpose: Option<String>,
+    /// The digest of the canonical arguments.
+    pub args: Digest,
+    /// What the call touches and costs.
+    pub facts: Facts,
+    /// What approvals and dispatch bind to.
+    pub input_digest: Digest,
+}
+
+impl CallSummary {
+    /// What a replacement worker, with new keys, would still have in common with this call.
+    pub(crate) fn fingerprint(&self) -> Digest {
+        Digest::of_parts(&[self.sponsor.as_bytes(), self.action.as_bytes(), &self.args.0])
+    }
+}
+
+/// A call whose form and signatures are sound. Only [`VerifiedCall::from_value`] makes one.
+#[derive(Clone, Debug)]
+pub struct VerifiedCall {
+    chain: VerifiedChain,
+    summary: Arc<CallSummary>,
+    pub(crate) approvals: Vec<Approval>,
+    pub(crate) repeatable: bool,
+    pub(crate) issued_at: Time,
+    pub(crate) expires_at: Time,
+    /// The first field in which the call is not the one that the proof signs.
+    pub(crate) unsigned_field: Option<&'static str>,
+    pub(crate) nonce: Digest,
+    pub(crate) idempotency_key: Option<Digest>,
+    pub(crate) fingerprint: Digest,
+}
+
+impl VerifiedCall {
+    /// Stages 1 and 2, from JSON text.
+    pub fn from_json(text: &[u8], cache: &dyn LinkCache) -> Result<Self, Error> {
+        VerifiedCall::from_value(&Value::parse(text)?, cache)
+    }
+
+    /// Stages 1 and 2.
+    pub fn from_value(call: &Value, cache: &dyn LinkCache) -> Result<Self, Error> {
+        ParsedCall::read(call, cache)?.verify()
+    }
+
+    /// The holder's chain.
+    pub fn chain(&self) -> &VerifiedChain {
+        &self.chain
+    }
+
+    /// The call's digests and facts.
+    pub fn summary(&self) -> &Arc<CallSummary> {
+        &self.summary
+    }
+}
+
+struct ParsedCall<'a> {
+    chain: Chain<'a>,
+    proof: SignedProof<'a>,
+    approvals: Vec<(Signed<'a>, Approval)>,
+    action: &'a str,
+    args: Digest,
+    facts: Facts,
+    repeatable: bool,
+}
+
+impl<'a> ParsedCall<'a> {
+    fn read(call: &'a Value, cache: &dyn LinkCache) -> Result<Self, Error> {
+        let mut fields = Fields::of(call)?;
+        let chain = fields.required("chain", |chain| Chain::parse(chain.text()?, cache));
+        let proof = fields.required("proof", |proof| SignedProof::parse(proof.text()?));
+        let approvals = fields.optional("approvals", |approvals| match approvals {
+            Value::Array(many) if many.len() > limits::APPROVALS => {
+                Err(Error::past_limit(limits::APPROVALS, "approvals"))
+            }
+            _ => json::list(approvals, |approval| Approval::parse(approval.text()?)),
+        });
+        let action = fields.required("action", Value::text);
+        let args = fields.required("args", args_digest);
+        let facts = fields.optional("facts", |facts| Facts::read(facts, Dialect::Wire));
+        let repeatable = fields.optional("repeatable", Value::flag);
+        fields.finish(|| {
+            Some(ParsedCall {
+                chain: chain?,
+                proof: proof?,
+                approvals: approvals.unwrap_or_default(),
+                action: action?,
+                args: args?,
+                facts: facts.unwrap_or_default(),
+                repeatable: repeatable.unwrap_or(false),
+            })
+        })
+    }
+
+    fn verify(self) -> Result<VerifiedCall, Error> {
+        let ParsedCall {
+            chain,
+            proof: SignedProof { signed, proof, nonce },
+            approvals,
+            action,
+            args,
+            facts,
+            repeatable,
+        } = self;
+        let mut issues =
+            chain.leaf().map_or(Vec::new(), |leaf| wrong_leaf(leaf, proof.mandate, signed.signer));
+        let chain = chain.verify();
+        let holder = chain.as_ref().ok().and_then(|chain| chain.leaf().holder.as_ref());
+        issues.extend(signed.verify(holder).err().map(|issue| issue.at("proof")));
+        for (index, (signed, _)) in approvals.iter().enumerate() {
+            issues.extend(
+                signed.verify(None).err().map(|issue| issue.at(format!("approvals[{index}]"))),
+            );
+        }
+        let chain = match (chain, Error::if_any(issues)) {
+            (Ok(chain), Ok(())) => chain,
+            (Err(first), Err(second)) => return Err(first.and(second)),
+            (Err(error), _) | (_, Err(error)) => return Err(error),
+        };
+
+        let leaf = chain.leaf();
+        let input = Input {
+            action,
+            args,
+            audience: &proof.audience,
+            facts: &facts,
+            idempotency_key: proof.idempotency_key.as_deref(),
+            mandate: leaf.id(),
+            purpose: proof.purpose.as_deref(),
+        };
+        let input_digest = Digest::of(json::to_text(&input)?.as_bytes());
+        let unsigned_field =
+            (proof.action != action).then_some("action").or((proof.args != args).then_some("args"));
+        let summary = CallSummary {
+            mandate: leaf.id(),
+            subject: leaf.link().subject.clone(),
+            sponsor: leaf.sponsor.clone(),
+            audience: proof.audience,
+            action: action.into(),
+            purpose: proof.purpose,
+            args,
+            facts,
+            input_digest,
+        };
+        Ok(VerifiedCall {
+            approvals: approvals.into_iter().map(|(_, approval)| approval).collect(),
+            repeatable,
+            issued_at: proof.issued_at,
+            expires_at: proof.expires_at,
+            unsigned_field,
+            nonce,
+            idempotency_key: proof
+                .idempotency_key
+                .map(|key| Digest::of_parts(&[&signed.signer.0, key.as_bytes()])),
+            fingerprint: summary.fingerprint(),
+            summary: Arc::new(summary),
+            chain,
+        })
+    }
+}
+
+fn wrong_leaf(
+    (leaf, holder): (MandateId, PublicKey),
+    named: MandateId,
+    signer: PublicKey,
+) -> Vec<Issue> {
+    let mut issues = chain::check_holder(holder, signer)
+        .map_or_else(|error| error.under("proof").into_issues(), |()| Vec::new());
+    if named != leaf {
+        let message = format!("the proof is for {named}, but the chain ends in {leaf}");
+        issues
+            .push(Issue::new(Reason::ProofInvalid, message).code("wrong_leaf").at("proof.mandate"));
+    }
+    issues
+}
+
+/// What `input_digest` covers. It holds only strings and nulls and its fields are in order, so its
+/// compact JSON is canonical.
+#[derive(Serialize)]
+struct Input<'a> {
+    action: &'a str,
+    args: Digest,
+    audience: &'a str,
+    facts: &'a Facts,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    idempotency_key: Option<&'a str>,
+    mandate: MandateId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    purpose: Option<&'a str>,
+}

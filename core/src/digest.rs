@@ -1,0 +1,92 @@
+//! SHA-256 digests, and the ids that are digests.
+
+use crate::Error;
+use crate::text::{quoted, serde_as_text};
+use alloc::format;
+use core::{fmt, str::FromStr};
+use sha2::{Digest as _, Sha256};
+
+/// `sha256:` and 64 lower-case hex digits.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Digest(pub(crate) [u8; 32]);
+
+impl Digest {
+    /// The digest of these bytes.
+    pub fn of(bytes: &[u8]) -> Digest {
+        Digest(Sha256::digest(bytes).into())
+    }
+
+    /// Each part goes in with its length, so that no two lists give the same bytes.
+    pub(crate) fn of_parts(parts: &[&[u8]]) -> Digest {
+        let mut hash = Sha256::new();
+        for part in parts {
+            hash.update((part.len() as u64).to_be_bytes());
+            hash.update(part);
+        }
+        Digest(hash.finalize().into())
+    }
+}
+
+impl FromStr for Digest {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        text.strip_prefix("sha256:").and_then(lower_hex).map(Digest).ok_or_else(|| {
+            Error::malformed(format!(
+                "{} is not \"sha256:\" and 64 lower-case hex digits",
+                quoted(text)
+            ))
+        })
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("sha256:")?;
+        f.write_str(const_hex::Buffer::<32>::new().format(&self.0))
+    }
+}
+
+serde_as_text!(Digest);
+
+pub(crate) fn lower_hex<const N: usize>(text: &str) -> Option<[u8; N]> {
+    // The decoder would also take upper case and a "0x", which would give one id two spellings.
+    let one_spelling = text.len() == 2 * N
+        && !text.bytes().fold(false, |upper, byte| upper | byte.is_ascii_uppercase());
+    const_hex::decode_to_array(text).ok().filter(|_| one_spelling)
+}
+
+macro_rules! digest_id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub(crate) Digest);
+
+        impl FromStr for $name {
+            type Err = Error;
+
+            fn from_str(text: &str) -> Result<Self, Error> {
+                text.parse().map($name)
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+
+        serde_as_text!($name);
+    };
+}
+
+digest_id! {
+    /// The digest of a link's signing input.
+    MandateId
+}
+
+digest_id! {
+    /// What counters and revocation belong to. An account is named after the mandate that opened it,
+    /// and is kept apart from that mandate so that a renewal can continue it.
+    AccountId
+}

@@ -1,0 +1,195 @@
+//! Facts: what a call touches and costs. The gate derives them; an agent never supplies them.
+
+use crate::json::{self, Dialect, Fields, Value};
+use crate::mandate::{Kind, Name, Resource};
+use crate::{Amount, Error};
+use alloc::{string::String, vec, vec::Vec};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// One fact about a call.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Fact<T> {
+    /// The mapping does not say. The call is refused if a link limits this fact.
+    #[default]
+    Absent,
+    /// The mapping declares that the tool has none: `null`.
+    None,
+    /// A value, which is checked against every link.
+    Value(T),
+}
+
+impl<T> Fact<T> {
+    /// The value, if there is one.
+    pub fn value(&self) -> Option<&T> {
+        match self {
+            Fact::Value(value) => Some(value),
+            Fact::Absent | Fact::None => None,
+        }
+    }
+
+    /// Whether the mapping does not say.
+    pub fn is_absent(&self) -> bool {
+        matches!(self, Fact::Absent)
+    }
+
+    pub(crate) fn read(
+        fields: &mut Fields,
+        name: &'static str,
+        read: impl FnOnce(&Value) -> Result<T, Error>,
+    ) -> Fact<T> {
+        let fact = fields.optional(name, |value| match value {
+            Value::Null => Ok(Fact::None),
+            value => read(value).map(Fact::Value),
+        });
+        fact.unwrap_or_default()
+    }
+}
+
+impl<T: Serialize> Serialize for Fact<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.value().serialize(serializer)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Fact<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Option::deserialize(deserializer)?.map_or(Fact::None, Fact::Value))
+    }
+}
+
+/// One or more names, each of which must pass. In JSON, a list of one is written as a string.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Names(pub Vec<String>);
+
+impl Names {
+    fn read<K: Kind>(value: &Value) -> Result<Names, Error> {
+        let name =
+            |value: &Value| value.text().and_then(|name| K::check(name).map(|()| name.into()));
+        match value {
+            Value::Array(names) if names.is_empty() => Err(Error::malformed(
+                "must not be an empty list: null declares that the tool has none",
+            )),
+            Value::Array(_) => json::list(value, name).map(Names),
+            one => Ok(Names(vec![name(one)?])),
+        }
+    }
+}
+
+impl Serialize for Names {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.0[..] {
+            [one] => one.serialize(serializer),
+            many => many.serialize(serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Names {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged)]
+        enum OneOrMany {
+            One(String),
+            Many(Vec<String>),
+        }
+        Ok(Names(match OneOrMany::deserialize(deserializer)? {
+            OneOrMany::One(name) => vec![name],
+            OneOrMany::Many(names) => names,
+        }))
+    }
+}
+
+/// The facts of one call.
+// The fields are in canonical order, because their JSON is part of `input_digest`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Facts {
+    /// What the call costs in all.
+    #[serde(skip_serializing_if = "Fact::is_absent")]
+    pub amount: Fact<Amount>,
+    /// Who it deals with.
+    #[serde(skip_serializing_if = "Fact::is_absent")]
+    pub counterparty: Fact<Names>,
+    /// The unit of `amount` and `unit_price`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub currency: Option<String>,
+    /// Where it sends goods or data.
+    #[serde(skip_serializing_if = "Fact::is_absent")]
+    pub destination: Fact<Names>,
+    /// What it touches.
+    #[serde(skip_serializing_if = "Fact::is_absent")]
+    pub resource: Fact<Names>,
+    /// What one unit costs.
+    #[serde(skip_serializing_if = "Fact::is_absent")]
+    pub unit_price: Fact<Amount>,
+}
+
+impl Facts {
+    /// Facts that say nothing yet.
+    pub fn new() -> Self {
+        Facts::default()
+    }
+
+    /// Adds a resource.
+    pub fn resource(self, name: impl Into<String>) -> Self {
+        Facts { resource: self.resource.and(name.into()), ..self }
+    }
+
+    /// Adds a counterparty.
+    pub fn counterparty(self, name: impl Into<String>) -> Self {
+        Facts { counterparty: self.counterparty.and(name.into()), ..self }
+    }
+
+    /// Adds a destination.
+    pub fn destination(self, name: impl Into<String>) -> Self {
+        Facts { destination: self.destination.and(name.into()), ..self }
+    }
+
+    /// States the whole cost.
+    pub fn amount(self, amount: Amount, currency: impl Into<String>) -> Self {
+        Facts { amount: Fact::Value(amount), currency: Some(currency.into()), ..self }
+    }
+
+    /// States the price of one unit.
+    pub fn unit_price(self, price: Amount) -> Self {
+        Facts { unit_price: Fact::Value(price), ..self }
+    }
+
+    /// Reads facts from a call or, in the draft dialect, from a look-up function.
+    pub fn read(value: &Value, dialect: Dialect) -> Result<Facts, Error> {
+        let money = |value: &Value| match dialect {
+            Dialect::Wire => Amount::read(value, dialect),
+            Dialect::Draft => Amount::from_argument(value),
+        };
+        let mut fields = Fields::of(value)?;
+        let facts = Facts {
+            resource: Fact::read(&mut fields, "resource", Names::read::<Resource>),
+            counterparty: Fact::read(&mut fields, "counterparty", Names::read::<Name>),
+            destination: Fact::read(&mut fields, "destination", Names::read::<Name>),
+            amount: Fact::read(&mut fields, "amount", money),
+            unit_price: Fact::read(&mut fields, "unit_price", money),
+            currency: match Fact::read(&mut fields, "currency", |value| value.name()) {
+                Fact::Value(currency) => Some(currency),
+                Fact::Absent | Fact::None => None,
+            },
+        };
+        fields.finish(|| Some(facts))
+    }
+
+    /// What an allow takes from the budget.
+    pub fn cost(&self) -> Amount {
+        self.amount.value().copied().unwrap_or_default()
+    }
+}
+
+impl Fact<Names> {
+    fn and(self, name: String) -> Self {
+        let mut names = match self {
+            Fact::Value(names) => names.0,
+            Fact::Absent | Fact::None => Vec::new(),
+        };
+        names.push(name);
+        Fact::Value(Names(names))
+    }
+}

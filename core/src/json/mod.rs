@@ -1,0 +1,259 @@
+//! The one strict value model, behind every language.
+
+mod canonical;
+mod fields;
+mod parse;
+
+pub use fields::{Dialect, Fields, list};
+
+use crate::{Error, Issue, Reason, text::quoted};
+use alloc::{borrow::Cow, format, string::String, string::ToString, vec::Vec};
+use core::{cmp::Ordering, str::FromStr};
+use serde::{Serialize, Serializer};
+
+/// A JSON value with no duplicate key, lone surrogate, non-finite number or oversized integer.
+/// Strings borrow from the text that was parsed.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs, reason = "the six kinds of JSON value")]
+pub enum Value<'a> {
+    Null,
+    Bool(bool),
+    Number(Number<'a>),
+    String(Cow<'a, str>),
+    Array(Vec<Value<'a>>),
+    Object(Object<'a>),
+}
+
+impl<'a> Value<'a> {
+    /// The string that this must be.
+    pub fn text(&self) -> Result<&str, Error> {
+        match self {
+            Value::String(text) => Ok(text),
+            other => Err(other.is_not("a string")),
+        }
+    }
+
+    /// The non-empty string that this must be.
+    pub fn name(&self) -> Result<String, Error> {
+        match self.text()? {
+            "" => Err(Error::malformed("must not be empty")),
+            name => Ok(name.into()),
+        }
+    }
+
+    /// The string that this must be, as a `T`.
+    pub fn parsed<T: FromStr<Err = Error>>(&self) -> Result<T, Error> {
+        self.text()?.parse()
+    }
+
+    /// The whole number, zero or more, that this must be.
+    pub fn count(&self) -> Result<u64, Error> {
+        let count = match self {
+            Value::Number(number) => number.literal().parse().ok(),
+            _ => None,
+        };
+        count.ok_or_else(|| Error::malformed("must be a whole number, 0 or more, such as 3"))
+    }
+
+    /// The boolean that this must be.
+    pub fn flag(&self) -> Result<bool, Error> {
+        match self {
+            Value::Bool(flag) => Ok(*flag),
+            other => Err(other.is_not("true or false")),
+        }
+    }
+
+    /// The object that this must be.
+    pub fn object(&self) -> Result<&Object<'a>, Error> {
+        match self {
+            Value::Object(object) => Ok(object),
+            other => Err(other.is_not("an object")),
+        }
+    }
+
+    /// A copy that borrows nothing.
+    pub fn into_owned(self) -> Value<'static> {
+        let owned = |text: Cow<'a, str>| Cow::Owned(text.into_owned());
+        match self {
+            Value::Null => Value::Null,
+            Value::Bool(flag) => Value::Bool(flag),
+            Value::Number(number) => Value::Number(Number(owned(number.0))),
+            Value::String(text) => Value::String(owned(text)),
+            Value::Array(items) => Value::Array(items.into_iter().map(Value::into_owned).collect()),
+            Value::Object(object) => Value::Object(Object(
+                object.0.into_iter().map(|(key, value)| (owned(key), value.into_owned())).collect(),
+            )),
+        }
+    }
+
+    /// A copy whose strings point into this value.
+    pub fn borrowed(&self) -> Value<'_> {
+        match self {
+            Value::Null => Value::Null,
+            Value::Bool(flag) => Value::Bool(*flag),
+            Value::Number(number) => Value::Number(Number(number.literal().into())),
+            Value::String(text) => Value::from(&**text),
+            Value::Array(items) => Value::Array(items.iter().map(Value::borrowed).collect()),
+            Value::Object(object) => Value::Object(Object(
+                object.iter().map(|(key, value)| (key.into(), value.borrowed())).collect(),
+            )),
+        }
+    }
+
+    /// The strict value of anything that serde can write as JSON.
+    pub fn of(value: &impl Serialize) -> Result<Value<'static>, Error> {
+        Value::parse(to_text(value)?.as_bytes()).map(Value::into_owned)
+    }
+
+    /// Names the kind of value and never the value, which may be a tool's argument.
+    pub(crate) fn is_not(&self, expected: &str) -> Error {
+        let found = match self {
+            Value::Null => "null",
+            Value::Bool(_) => "a boolean",
+            Value::Number(_) => "a number",
+            Value::String(_) => "a string",
+            Value::Array(_) => "a list",
+            Value::Object(_) => "an object",
+        };
+        Error::malformed(format!("must be {expected}, not {found}"))
+    }
+}
+
+/// Compact JSON.
+pub fn to_text(value: &impl Serialize) -> Result<String, Error> {
+    serde_json::to_string(value).map_err(|error| Error::malformed(error.to_string()))
+}
+
+/// A number as it was written, so that an amount in a draft never passes through a float.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Number<'a>(Cow<'a, str>);
+
+impl<'a> Number<'a> {
+    /// The text of the number.
+    pub fn literal(&self) -> &str {
+        &self.0
+    }
+
+    /// The integer, if it is from -2^63 to 2^64-1.
+    pub fn from_integer(integer: i128) -> Result<Self, Error> {
+        Number::checked(integer.to_string().into())
+    }
+
+    /// The float, if it is finite.
+    pub fn from_float(float: f64) -> Result<Self, Error> {
+        if !float.is_finite() {
+            return Err(not_finite());
+        }
+        // Always with an exponent, so that 1e20 is not read back as an oversized integer.
+        Ok(Number(format!("{float:e}").into()))
+    }
+
+    fn checked(literal: Cow<'a, str>) -> Result<Self, Error> {
+        let number = Number(literal);
+        if !number.is_integer() {
+            return if number.float().is_finite() { Ok(number) } else { Err(not_finite()) };
+        }
+        if number.0.len() < 19 || number.0.parse::<u64>().is_ok() || number.0.parse::<i64>().is_ok()
+        {
+            return Ok(number);
+        }
+        Err(Error::malformed(
+            "an integer must be from -2^63 to 2^64-1: write a larger one as a string",
+        ))
+    }
+
+    fn is_integer(&self) -> bool {
+        !self.0.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E'))
+    }
+
+    fn float(&self) -> f64 {
+        self.0.parse().unwrap_or(f64::NAN)
+    }
+}
+
+fn not_finite() -> Error {
+    Error::malformed("a number must be finite")
+}
+
+/// An object whose keys are distinct and in canonical order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Object<'a>(Vec<(Cow<'a, str>, Value<'a>)>);
+
+impl<'a> Object<'a> {
+    /// Refuses a key that appears twice.
+    pub fn new(mut members: Vec<(Cow<'a, str>, Value<'a>)>) -> Result<Self, Error> {
+        members.sort_unstable_by(|a, b| key_order(&a.0, &b.0));
+        match members.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            None => Ok(Object(members)),
+            Some(pair) => {
+                let message = format!("the key {} appears twice: keep one", quoted(&pair[0].0));
+                Err(Issue::new(Reason::Malformed, message).code("duplicate_key").into())
+            }
+        }
+    }
+
+    /// The value under `key`.
+    pub fn get(&self, key: &str) -> Option<&Value<'a>> {
+        self.0.iter().find(|member| member.0 == key).map(|member| &member.1)
+    }
+
+    /// Adds or replaces a member.
+    pub fn insert(&mut self, key: impl Into<Cow<'a, str>>, value: Value<'a>) {
+        let key = key.into();
+        match self.0.binary_search_by(|member| key_order(&member.0, &key)) {
+            Ok(index) => self.0[index].1 = value,
+            Err(index) => self.0.insert(index, (key, value)),
+        }
+    }
+
+    /// Takes a member out.
+    pub fn remove(&mut self, key: &str) -> Option<Value<'a>> {
+        let index = self.0.iter().position(|member| member.0 == key)?;
+        Some(self.0.remove(index).1)
+    }
+
+    /// The members, in canonical order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Value<'a>)> {
+        self.0.iter().map(|(key, value)| (&**key, value))
+    }
+}
+
+/// RFC 8785 sorts by UTF-16 code units, which differs from byte order above U+FFFF.
+fn key_order(a: &str, b: &str) -> Ordering {
+    a.encode_utf16().cmp(b.encode_utf16())
+}
+
+impl<'a> From<&'a str> for Value<'a> {
+    fn from(text: &'a str) -> Self {
+        Value::String(text.into())
+    }
+}
+
+impl From<String> for Value<'_> {
+    fn from(text: String) -> Self {
+        Value::String(text.into())
+    }
+}
+
+impl From<u64> for Value<'_> {
+    fn from(count: u64) -> Self {
+        Value::Number(Number(count.to_string().into()))
+    }
+}
+
+impl Serialize for Value<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Value::Null => serializer.serialize_unit(),
+            Value::Bool(flag) => serializer.serialize_bool(*flag),
+            Value::Number(number) => match (number.0.parse(), number.0.parse()) {
+                (Ok(unsigned), _) => serializer.serialize_u64(unsigned),
+                (_, Ok(signed)) => serializer.serialize_i64(signed),
+                _ => serializer.serialize_f64(number.float()),
+            },
+            Value::String(text) => serializer.serialize_str(text),
+            Value::Array(items) => serializer.collect_seq(items),
+            Value::Object(object) => serializer.collect_map(object.iter()),
+        }
+    }
+}

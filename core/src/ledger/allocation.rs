@@ -1,0 +1,113 @@
+//! Setting capacity aside for one subtree, and giving back what it did not use.
+
+use super::account::{self, KnownMandate};
+use super::capacity::{self, Meter, Unit};
+use super::record::Stored;
+use super::{EventKind, Halt, List, Operation, Query, Transaction, standing, trust};
+use crate::mandate::Bound;
+use crate::{Error, MandateId, Reason, Total, VerifiedChain, scope};
+use alloc::{format, vec::Vec};
+
+/// Makes a chain known to the ledger and, unless it is to share, sets aside what is left of the
+/// `max_budget` and `max_uses` that its leaf states. Repeating it changes nothing.
+pub struct Allocate {
+    /// The chain.
+    pub chain: VerifiedChain,
+    /// Set nothing aside: the leaf draws on whatever its parent has left.
+    pub share: bool,
+}
+
+impl Operation for Allocate {
+    type Output = ();
+
+    fn plan(&self, queries: &mut Vec<Query>) {
+        trust::plan(&self.chain, queries);
+        standing::plan(&self.chain, queries);
+        account::plan(&self.chain, queries);
+    }
+
+    fn decide(&self, transaction: &mut Transaction) -> Result<(), Halt> {
+        let chain = &self.chain;
+        Error::if_any(trust::check_root(transaction, chain)?)?;
+        chain.check_narrowing()?;
+        let mut issues = Vec::new();
+        standing::check(transaction, chain, &mut issues)?;
+        trust::check_subjects(transaction, chain, &mut issues)?;
+        scope::check_unexpired(chain, transaction.now(), &mut issues);
+        Error::if_any(issues)?;
+        account::open(transaction, chain)?;
+        // A root has nothing above it to take from.
+        if self.share || chain.leaf().is_root() { Ok(()) } else { set_aside(transaction, chain) }
+    }
+}
+
+fn set_aside(transaction: &mut Transaction, chain: &VerifiedChain) -> Result<(), Halt> {
+    let leaf = chain.leaf();
+    let stated = |unit| match (unit, &leaf.link().terms.constraints) {
+        (Unit::Budget, stated) => matches!(stated.max_budget, Some(Bound::Only(_))),
+        (Unit::Uses, stated) => matches!(stated.max_uses, Some(Bound::Only(_))),
+    };
+    let account = *capacity::account(transaction, leaf.account())?;
+    if Unit::ALL.iter().all(|unit| account.meter(*unit).allocated == stated(*unit)) {
+        return Ok(());
+    }
+
+    let wanted =
+        Unit::ALL.map(|unit| if stated(unit) { unused(account.meter(unit)) } else { Total::ZERO });
+    let mut issues = Vec::new();
+    for (unit, wanted) in Unit::ALL.into_iter().zip(wanted) {
+        capacity::shortfalls(
+            transaction,
+            &leaf.accounts[..leaf.accounts.len() - 1],
+            unit,
+            wanted,
+            |short| {
+                let predicate = format!(
+                    "has {} left, and the child needs {wanted}: ask for less, or share",
+                    short.available
+                );
+                let issue = scope::issue_of(
+                    &chain.links()[short.index],
+                    Reason::AllocationExceedsRemaining,
+                    unit.path(),
+                    predicate,
+                );
+                issues.push(issue.beyond(short.available, wanted));
+            },
+        )?;
+    }
+    if !issues.is_empty() {
+        transaction.require_caught_up()?;
+    }
+    Error::if_any(issues)?;
+
+    capacity::set_allocated(transaction, &leaf.accounts, stated)?;
+    transaction.list(List::Deadlines, leaf.authority().expires_at, KnownMandate::key(leaf.id()));
+    transaction.log(EventKind::Allocated {
+        mandate: leaf.id(),
+        budget: wanted[0],
+        uses: wanted[1],
+    });
+    Ok(())
+}
+
+/// Ends the allocation of a mandate that has expired or is revoked, if it has one.
+pub(super) fn give_back(transaction: &mut Transaction, id: MandateId) -> Result<(), Halt> {
+    let mandate = transaction.existing::<KnownMandate>(KnownMandate::key(id))?;
+    let (path, expires_at) = (mandate.accounts.clone(), mandate.expires_at);
+    let account = *capacity::account(transaction, mandate.account())?;
+    let meters = Unit::ALL.map(|unit| account.meter(unit));
+    if meters.iter().any(|meter| meter.allocated) {
+        capacity::load(transaction, &path)?;
+        capacity::set_allocated(transaction, &path, |_| false)?;
+        transaction.unlist(List::Deadlines, expires_at, KnownMandate::key(id));
+        let [budget, uses] =
+            meters.map(|meter| if meter.allocated { unused(meter) } else { Total::ZERO });
+        transaction.log(EventKind::AllocationReturned { mandate: id, budget, uses });
+    }
+    Ok(())
+}
+
+fn unused(meter: &Meter) -> Total {
+    meter.available().unwrap_or_default().max(Total::ZERO)
+}

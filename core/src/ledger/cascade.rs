@@ -1,0 +1,70 @@
+//! What follows a revocation: each known descendant is stamped, and its allocation returned.
+//!
+//! No decision waits for this, since each looks at every link of its chain. The work that is left
+//! is itself a record, so any process carries on where another stopped.
+
+use super::account::KnownMandate;
+use super::record::Stored;
+use super::{
+    Halt, List, Position, RecordKey, Revocation, Scan, Target, Transaction, allocation, standing,
+};
+use crate::{Digest, MandateId, Time};
+use alloc::string::ToString;
+use serde::{Deserialize, Serialize};
+
+/// Due before every deadline, whatever the clock says.
+const AT_ONCE: Time = Time(0);
+
+/// The mandates directly under a revoked target that are still to be stamped.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Cascade {
+    revocation: Revocation,
+    after: Option<Position>,
+}
+
+pub(super) fn start(transaction: &mut Transaction, revocation: Revocation) {
+    transaction.put(id(revocation.target), Cascade { revocation, after: None });
+    transaction.list(List::Deadlines, AT_ONCE, Cascade::key(id(revocation.target)));
+}
+
+/// Stamps up to `limit` mandates, each of which starts a cascade of its own.
+pub(super) fn advance(
+    transaction: &mut Transaction,
+    key: RecordKey,
+    limit: u32,
+) -> Result<(), Halt> {
+    let Cascade { revocation, after } = *transaction.existing(key)?;
+    let list = match revocation.target {
+        Target::Key(key) => Some(List::UnderKey(key)),
+        Target::Mandate(id) => {
+            match transaction.get::<KnownMandate>(id)?.map(KnownMandate::account) {
+                Some(account) => allocation::give_back(transaction, id)
+                    .map(|()| Some(List::Children(account)))?,
+                None => None,
+            }
+        }
+    };
+    let below = list
+        .map(|list| transaction.scan(Scan { after, limit, ..Scan::all(list) }))
+        .transpose()?
+        .unwrap_or_default();
+    transaction.each(&below, |transaction, entry| {
+        let target = Target::Mandate(MandateId(Digest(entry.key.id)));
+        standing::revoke(transaction, Revocation { target, ..revocation }).map(drop)
+    })?;
+    if below.len() < limit as usize {
+        transaction.delete(key);
+        transaction.unlist(List::Deadlines, AT_ONCE, key);
+    } else {
+        transaction
+            .put(id(revocation.target), Cascade { revocation, after: below.last().copied() });
+    }
+    if !below.is_empty() {
+        transaction.behind = Some(true);
+    }
+    Ok(())
+}
+
+fn id(target: Target) -> Digest {
+    Digest::of(target.to_string().as_bytes())
+}

@@ -1,0 +1,94 @@
+//! Dispatch: the last check, directly before the side effect. It succeeds once.
+
+use super::record::Stored;
+use super::reservation::{self, Move};
+use super::{
+    Halt, Operation, Query, Release, Reservation, State, Transaction, retries, standing, trust,
+};
+use crate::{Error, Issue, Reason, ReservationId, VerifiedCall};
+use alloc::{format, sync::Arc, vec::Vec};
+
+/// Marks a reserved call as running. A refusal releases it, which is why that is an answer here
+/// and not an error.
+pub struct Dispatch {
+    /// The reservation.
+    pub id: ReservationId,
+    /// The call that is about to run, or why it failed stage 1 or 2.
+    pub call: Result<VerifiedCall, Error>,
+    /// The gate's own audience.
+    pub audience: Arc<str>,
+}
+
+impl Operation for Dispatch {
+    type Output = Result<Reservation, Error>;
+
+    fn plan(&self, queries: &mut Vec<Query>) {
+        queries.push(Query::Record(Reservation::key(self.id)));
+        if let Ok(call) = &self.call {
+            trust::plan(call.chain(), queries);
+            standing::plan(call.chain(), queries);
+            retries::plan(call, queries);
+        }
+    }
+
+    fn decide(&self, transaction: &mut Transaction) -> Result<Self::Output, Halt> {
+        let reserved = reservation::find(transaction, self.id)?;
+        // Another audience's gate may not even release it.
+        reserved.check_audience(&self.audience).map_err(|error| mismatch().and(error))?;
+        let expired = || {
+            let message =
+                format!("the allow expired at {}: authorize the call again", reserved.expires_at);
+            Error::new(Reason::DecisionExpired, message)
+        };
+        let (step, refusal) = match reserved.state {
+            State::Released if reserved.released_by == Some(Release::Expiry) => {
+                return Ok(Err(expired()));
+            }
+            State::Reserved if reserved.expires_at <= transaction.now() => {
+                (Move::Expire, Err(expired()))
+            }
+            State::Reserved => match self.check(transaction, reserved)? {
+                Ok(()) => (Move::Dispatch, Ok(())),
+                Err(error) => (Move::Refuse(error.reason_codes()), Err(error)),
+            },
+            _ => (Move::Dispatch, Ok(())),
+        };
+        let moved = reservation::make(transaction, self.id, step)?;
+        Ok(refusal.map(|()| moved))
+    }
+}
+
+impl Dispatch {
+    fn check(
+        &self,
+        transaction: &Transaction,
+        reserved: &Reservation,
+    ) -> Result<Result<(), Error>, Halt> {
+        let call = match &self.call {
+            Ok(call) if call.summary().input_digest == reserved.call.input_digest => call,
+            Ok(_) => return Ok(Err(mismatch())),
+            Err(error) => return Ok(Err(mismatch().and(error.clone()))),
+        };
+        let mut issues = trust::check_root(transaction, call.chain())?;
+        standing::check(transaction, call.chain(), &mut issues)?;
+        trust::check_subjects(transaction, call.chain(), &mut issues)?;
+        for approver in &reserved.approvers {
+            if let Some((reason, words)) = standing::of(transaction, (*approver).into())?.stop() {
+                issues.push(
+                    Issue::new(reason, format!("the approver {approver} {words}")).at("approvals"),
+                );
+            }
+        }
+        if !(reserved.repeatable && call.repeatable) {
+            retries::check_not_in_flight(transaction, call, &mut issues)?;
+        }
+        Ok(Error::if_any(issues))
+    }
+}
+
+fn mismatch() -> Error {
+    Error::new(
+        Reason::RequestMismatch,
+        "this is not the call that was allowed: dispatch the same call, at the same gate",
+    )
+}

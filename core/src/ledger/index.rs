@@ -1,0 +1,104 @@
+//! Ordered lists of record keys: the only thing that a store must keep sorted.
+
+use super::RecordKey;
+use super::record::damaged;
+use crate::{AccountId, Error, PublicKey, Time};
+use alloc::{format, string::String};
+use core::fmt;
+use serde::{Deserialize, Serialize};
+
+/// One list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum List {
+    /// Work that gives capacity back, by the time it is due: reservations, allocations, cascades.
+    Deadlines,
+    /// Nonces and approvals, by the time at which they can be forgotten.
+    Forgettable,
+    /// Dispatched and held reservations.
+    Unsettled,
+    /// The keys that may sign roots.
+    TrustedRoots,
+    /// The root mandates that the ledger has seen.
+    Roots,
+    /// The known children of an account.
+    Children(AccountId),
+    /// The known mandates that a key holds, or signed as a root.
+    UnderKey(PublicKey),
+}
+
+/// A place in a list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Position {
+    pub(super) at: Time,
+    pub(super) key: RecordKey,
+}
+
+impl List {
+    /// The text of an entry. Entries of one list sort as text in the order of their times.
+    pub fn entry_text(&self, position: &Position) -> String {
+        format!("{self}/{:016x}/{}", position.at.0, position.key)
+    }
+
+    /// The position in an [`List::entry_text`] of this list.
+    pub fn position_in(&self, entry: &str) -> Result<Position, Error> {
+        let parts = entry.strip_prefix(&format!("{self}/")).and_then(|rest| rest.split_once('/'));
+        let parts = parts.and_then(|(at, key)| Some((u64::from_str_radix(at, 16).ok()?, key)));
+        let (at, key) =
+            parts.ok_or_else(|| damaged(format_args!("{entry:?} is not an entry of {self}")))?;
+        Ok(Position { at: Time(at), key: key.parse()? })
+    }
+}
+
+impl fmt::Display for List {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            List::Deadlines => f.write_str("list/deadlines"),
+            List::Forgettable => f.write_str("list/forgettable"),
+            List::Unsettled => f.write_str("list/unsettled"),
+            List::TrustedRoots => f.write_str("list/trusted_roots"),
+            List::Roots => f.write_str("list/roots"),
+            List::Children(account) => {
+                write!(f, "list/children/{}", const_hex::encode(account.0.0))
+            }
+            List::UnderKey(key) => write!(f, "list/under_key/{}", const_hex::encode(key.0)),
+        }
+    }
+}
+
+/// The first entries of a list, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Scan {
+    pub(super) list: List,
+    pub(super) after: Option<Position>,
+    pub(super) through: Time,
+    pub(super) limit: u32,
+}
+
+impl Scan {
+    pub(super) fn all(list: List) -> Scan {
+        Scan { list, after: None, through: Time::MAX, limit: u32::MAX }
+    }
+
+    pub(super) fn due(list: List, now: Time, limit: u32) -> Scan {
+        Scan { list, after: None, through: now, limit }
+    }
+
+    /// The list.
+    pub fn list(&self) -> List {
+        self.list
+    }
+
+    /// The most entries that are wanted.
+    pub fn limit(&self) -> u32 {
+        self.limit
+    }
+
+    /// The entries wanted are those whose text lies strictly between these two, byte for byte.
+    pub fn text_bounds(&self) -> (String, String) {
+        let list = self.list;
+        let after =
+            self.after.map_or_else(|| format!("{list}/"), |position| list.entry_text(&position));
+        (after, format!("{list}/{:016x}~", self.through.0))
+    }
+}

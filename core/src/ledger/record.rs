@@ -1,0 +1,182 @@
+//! What a ledger stores: records under keys, and the text of each for stores that persist them.
+
+use super::account::KnownMandate;
+use super::capacity::Account;
+use super::cascade::Cascade;
+use super::event::{Event, LoggedDecision};
+use super::nonces::{Forgotten, UsedNonce};
+use super::refusals::{RefusalCursor, RefusalSlot};
+use super::retries::{Attempt, InFlight};
+use super::standing::{AccountStanding, KeyStanding};
+use super::trust::{Agent, Identity, TrustedRoot};
+use super::{Reservation, approvals::UsedApproval};
+use crate::{
+    AccountId, DecisionId, Digest, Error, MandateId, PublicKey, Reason, ReservationId,
+    digest::lower_hex, json,
+};
+use alloc::{boxed::Box, format, string::String};
+use core::{fmt, str::FromStr};
+
+/// Where one record is kept. Its text is a table's name, `/` and 64 hex digits.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RecordKey {
+    pub(super) table: Table,
+    pub(super) id: [u8; 32],
+}
+
+/// A type of record, and the type of id that finds one.
+pub(super) trait Stored: Sized {
+    type Id: RecordId;
+    const TABLE: Table;
+
+    fn of(record: &Record) -> Option<&Self>;
+    fn into_record(self) -> Record;
+
+    fn key(id: Self::Id) -> RecordKey {
+        RecordKey { table: Self::TABLE, id: id.bytes() }
+    }
+}
+
+macro_rules! tables {
+    ($($name:literal: $id:ty => $record:ident,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub(super) enum Table { $($record,)* }
+
+        #[derive(Clone, Debug)]
+        enum Contents { $($record(Box<$record>),)* }
+
+        impl Table {
+            const ALL: &[Table] = &[$(Table::$record),*];
+
+            fn name(self) -> &'static str {
+                match self { $(Table::$record => $name,)* }
+            }
+        }
+
+        impl Record {
+            /// The record as JSON.
+            pub fn encode(&self) -> Result<String, Error> {
+                match &self.0 { $(Contents::$record(record) => json::to_text(record),)* }
+            }
+
+            /// The record that [`Record::encode`] wrote under `key`.
+            pub fn decode(key: &RecordKey, text: &str) -> Result<Record, Error> {
+                let contents = match key.table { $(Table::$record => serde_json::from_str(text).map(Contents::$record),)* };
+                contents.map(Record).map_err(|error| damaged(format_args!("{key} cannot be read: {error}")))
+            }
+        }
+
+        $(impl Stored for $record {
+            type Id = $id;
+            const TABLE: Table = Table::$record;
+
+            fn of(record: &Record) -> Option<&Self> {
+                match &record.0 {
+                    Contents::$record(record) => Some(record),
+                    _ => None,
+                }
+            }
+
+            fn into_record(self) -> Record {
+                Record(Contents::$record(Box::new(self)))
+            }
+        })*
+    };
+}
+
+tables! {
+    "identity": () => Identity,
+    "root": PublicKey => TrustedRoot,
+    "agent": Digest => Agent,
+    "mandate": MandateId => KnownMandate,
+    "account": AccountId => Account,
+    "account_standing": AccountId => AccountStanding,
+    "key_standing": PublicKey => KeyStanding,
+    "cascade": Digest => Cascade,
+    "nonce": Digest => UsedNonce,
+    "forgotten": () => Forgotten,
+    "approval": Digest => UsedApproval,
+    "attempt": Digest => Attempt,
+    "in_flight": Digest => InFlight,
+    "reservation": ReservationId => Reservation,
+    "refusal": u16 => RefusalSlot,
+    "refusal_cursor": u16 => RefusalCursor,
+    "decision": DecisionId => LoggedDecision,
+}
+
+/// One record, opaque to stores.
+#[derive(Clone, Debug)]
+pub struct Record(Contents);
+
+impl Record {
+    pub(super) fn of_event(event: Event) -> Record {
+        LoggedDecision(event).into_record()
+    }
+}
+
+impl RecordKey {
+    /// Set if this is not a record of its own but a look-up in the event log: the store finds the
+    /// event whose [`Event::decision_id`] is this, and decodes its JSON as the record.
+    pub fn decision_id(&self) -> Option<DecisionId> {
+        (self.table == Table::LoggedDecision).then(|| DecisionId(self.short_id()))
+    }
+
+    pub(super) fn short_id(&self) -> [u8; 16] {
+        core::array::from_fn(|index| self.id[index])
+    }
+}
+
+impl fmt::Display for RecordKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.table.name(), const_hex::Buffer::<32>::new().format(&self.id))
+    }
+}
+
+impl FromStr for RecordKey {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let key = text.split_once('/').and_then(|(name, id)| {
+            Some(RecordKey {
+                table: *Table::ALL.iter().find(|table| table.name() == name)?,
+                id: lower_hex(id)?,
+            })
+        });
+        key.ok_or_else(|| damaged(format_args!("{text:?} is not a key")))
+    }
+}
+
+crate::text::serde_as_text!(RecordKey);
+
+pub(super) fn damaged(what: fmt::Arguments) -> Error {
+    Error::new(Reason::LedgerUnavailable, format!("the ledger is damaged: {what}"))
+}
+
+pub(super) trait RecordId: Copy {
+    fn bytes(self) -> [u8; 32];
+}
+
+macro_rules! record_ids {
+    ($($type:ty: |$id:pat_param| $bytes:expr,)*) => {
+        $(impl RecordId for $type {
+            fn bytes(self) -> [u8; 32] {
+                let $id = self;
+                let bytes: &[u8] = &$bytes;
+                let mut padded = [0; 32];
+                padded[..bytes.len()].copy_from_slice(bytes);
+                padded
+            }
+        })*
+    };
+}
+
+record_ids! {
+    (): |_| [],
+    u16: |slot| slot.to_be_bytes(),
+    Digest: |digest| digest.0,
+    MandateId: |id| id.0.0,
+    AccountId: |id| id.0.0,
+    PublicKey: |key| key.0,
+    DecisionId: |id| id.0,
+    ReservationId: |id| id.0,
+}

@@ -1,0 +1,239 @@
+//! A reservation: the capacity of one allowed call, until it is settled.
+
+use super::record::Stored;
+use super::{EventKind, Halt, List, Transaction, capacity, retries};
+use crate::text::quoted;
+use crate::{
+    AccountId, Amount, CallSummary, DecisionId, Error, Issue, PublicKey, Reason, ReservationId,
+    Time, Total,
+};
+use alloc::{format, sync::Arc, vec::Vec};
+use core::fmt;
+use serde::{Deserialize, Serialize};
+
+/// The record of one allowed call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reservation {
+    /// Its id.
+    pub id: ReservationId,
+    /// Where it stands.
+    pub state: State,
+    /// Why it was released, if it was.
+    pub released_by: Option<Release>,
+    /// What it was committed for, if it was.
+    pub committed: Option<Amount>,
+    /// The call, whose `facts.amount` is what was reserved.
+    pub call: Arc<CallSummary>,
+    /// The decision that made it.
+    pub decision: DecisionId,
+    /// When that was.
+    pub reserved_at: Time,
+    /// If it is not dispatched before this time, it is released.
+    pub expires_at: Time,
+    /// Whose approvals it used.
+    pub approvers: Vec<PublicKey>,
+    /// Whether it may run beside an identical call whose outcome is unknown.
+    pub repeatable: bool,
+    /// The accounts that it draws on, root first.
+    pub accounts: Arc<[AccountId]>,
+}
+
+/// The state of a reservation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    /// Allowed, and not yet run.
+    Reserved,
+    /// Running, or its process died. Time never releases it.
+    Dispatched,
+    /// Nobody knows whether it took effect. Time never releases it.
+    Held,
+    /// It took effect.
+    Committed,
+    /// It did not, and its capacity is back.
+    Released,
+}
+
+/// Why a reservation was released.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Release {
+    /// It was cancelled before dispatch.
+    Cancel,
+    /// It was not dispatched in time.
+    Expiry,
+    /// Its dispatch was refused.
+    Refusal,
+    /// It was dispatched, and the tool certainly did nothing.
+    Settlement,
+}
+
+/// What became of a dispatched call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// It took effect, for this amount or else for the amount reserved.
+    Committed(Option<Amount>),
+    /// It certainly did nothing.
+    Released,
+    /// Nobody knows.
+    Held,
+}
+
+impl Outcome {
+    /// The outcome with this name. Only `committed` takes an amount.
+    pub fn new(name: &str, amount: Option<Amount>) -> Result<Outcome, Error> {
+        match (name, amount) {
+            ("committed", amount) => Ok(Outcome::Committed(amount)),
+            ("released", None) => Ok(Outcome::Released),
+            ("held", None) => Ok(Outcome::Held),
+            ("released" | "held", Some(_)) => {
+                Err(Error::malformed("goes only with committed: leave it out").under("amount"))
+            }
+            _ => Err(Error::malformed("must be committed, released or held").under("outcome")),
+        }
+    }
+}
+
+pub(super) enum Move {
+    Dispatch,
+    Refuse(Vec<Reason>),
+    Cancel,
+    Expire,
+    Settle(Outcome),
+}
+
+impl Reservation {
+    /// By how much the commit exceeded what was reserved, if it did.
+    pub fn overrun(&self) -> Option<Total> {
+        let reserved = self.call.facts.cost();
+        self.committed
+            .filter(|amount| *amount > reserved)
+            .map(|amount| Total::from(amount) - reserved.into())
+    }
+
+    /// Every move there is. `Ok(None)` is a repeat, which changes nothing.
+    fn after(&self, step: &Move) -> Result<Option<Reservation>, Error> {
+        use {Outcome as O, State as S};
+        let to = |state, released_by, committed| {
+            Ok(Some(Reservation { state, released_by, committed, ..self.clone() }))
+        };
+        let dispatched = self.released_by.is_none_or(|cause| cause == Release::Settlement);
+        let amount = |stated: &Option<Amount>| Some(stated.unwrap_or(self.call.facts.cost()));
+        match (self.state, step) {
+            (S::Reserved, Move::Dispatch) => to(S::Dispatched, None, None),
+            (S::Reserved, Move::Refuse(_)) => to(S::Released, Some(Release::Refusal), None),
+            (S::Reserved, Move::Cancel) => to(S::Released, Some(Release::Cancel), None),
+            (S::Reserved, Move::Expire) => to(S::Released, Some(Release::Expiry), None),
+            (S::Dispatched, Move::Settle(O::Held)) => to(S::Held, None, None),
+            (S::Dispatched | S::Held, Move::Settle(O::Committed(stated))) => {
+                to(S::Committed, None, amount(stated))
+            }
+            (S::Dispatched | S::Held, Move::Settle(O::Released)) => {
+                to(S::Released, Some(Release::Settlement), None)
+            }
+
+            (S::Held, Move::Settle(O::Held)) => Ok(None),
+            (S::Committed, Move::Settle(O::Committed(stated)))
+                if amount(stated) == self.committed =>
+            {
+                Ok(None)
+            }
+            (S::Released, Move::Settle(O::Released)) if dispatched => Ok(None),
+            (S::Released, Move::Cancel) if !dispatched => Ok(None),
+
+            (S::Reserved, _) => {
+                Err(self.invalid("is not dispatched, so it cannot be settled: cancel it instead"))
+            }
+            (S::Dispatched | S::Held, _) => {
+                Err(self.invalid("was dispatched already: all that is left is to settle it"))
+            }
+            (S::Committed, _) => Err(self.invalid("was committed, and that is final")),
+            (S::Released, _) => {
+                Err(self.invalid("was released, and that is final: authorize the call again"))
+            }
+        }
+    }
+
+    fn invalid(&self, predicate: &str) -> Error {
+        Error::new(Reason::InvalidTransition, format!("{} {predicate}", self.id))
+    }
+
+    pub(super) fn check_audience(&self, audience: &str) -> Result<(), Error> {
+        if self.call.audience == audience {
+            return Ok(());
+        }
+        let message = format!(
+            "{} belongs to the gate {}, not {}",
+            self.id,
+            quoted(&self.call.audience),
+            quoted(audience)
+        );
+        Err(Issue::new(Reason::AudienceNotAllowed, message).at("audience").into())
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// Takes the capacity, and records the reservation.
+pub(super) fn open(transaction: &mut Transaction, reservation: Reservation) -> Result<(), Halt> {
+    capacity::reserve(transaction, &reservation.accounts, reservation.call.facts.cost())?;
+    transaction.list(List::Deadlines, reservation.expires_at, Reservation::key(reservation.id));
+    transaction.put(reservation.id, reservation);
+    Ok(())
+}
+
+/// Makes one move, with all that follows from it.
+pub(super) fn make(
+    transaction: &mut Transaction,
+    id: ReservationId,
+    step: Move,
+) -> Result<Reservation, Halt> {
+    let before = find(transaction, id)?;
+    let was = before.state;
+    let Some(after) = before.after(&step)? else { return Ok(before.clone()) };
+    let key = Reservation::key(id);
+
+    if was == State::Reserved {
+        transaction.unlist(List::Deadlines, after.expires_at, key);
+    }
+    if after.state == State::Dispatched {
+        transaction.list(List::Unsettled, after.reserved_at, key);
+        retries::count_in_flight(transaction, &after.call, 1)?;
+    }
+    if matches!(after.state, State::Committed | State::Released) {
+        let accounts = capacity::load(transaction, &after.accounts);
+        if was != State::Reserved {
+            transaction.unlist(List::Unsettled, after.reserved_at, key);
+            retries::count_in_flight(transaction, &after.call, -1)?;
+        }
+        accounts?;
+        capacity::settle(transaction, &after.accounts, after.call.facts.cost(), after.committed)?;
+    }
+    transaction.log(EventKind::ReservationMoved {
+        reservation: id,
+        state: after.state,
+        released_by: after.released_by,
+        refused_for: if let Move::Refuse(reasons) = step { reasons } else { Vec::new() },
+        committed: after.committed,
+        overrun: after.overrun(),
+    });
+    transaction.put(id, after.clone());
+    Ok(after)
+}
+
+pub(super) fn expire(transaction: &mut Transaction, id: ReservationId) -> Result<(), Halt> {
+    make(transaction, id, Move::Expire).map(drop)
+}
+
+pub(super) fn find<'t>(
+    transaction: &'t Transaction,
+    id: ReservationId,
+) -> Result<&'t Reservation, Halt> {
+    let unknown = || Error::new(Reason::NotFound, format!("this ledger has no reservation {id}"));
+    Ok(transaction.get::<Reservation>(id)?.ok_or_else(unknown)?)
+}

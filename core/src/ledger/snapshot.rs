@@ -1,0 +1,38 @@
+//! [`Records`] for a store that loads them from somewhere else.
+
+use super::{Position, Record, RecordKey, Records, Scan, Unloaded};
+use crate::Error;
+use alloc::vec::Vec;
+use hashbrown::HashMap;
+
+/// The answers to the queries of one transaction.
+#[derive(Debug, Default)]
+pub struct Snapshot {
+    records: HashMap<RecordKey, Option<Record>>,
+    scans: HashMap<Scan, Vec<Position>>,
+}
+
+impl Snapshot {
+    /// Takes the text that is stored under `key`, or `None` if nothing is.
+    pub fn add_record(&mut self, key: RecordKey, text: Option<&str>) -> Result<(), Error> {
+        self.records.insert(key, text.map(|text| Record::decode(&key, text)).transpose()?);
+        Ok(())
+    }
+
+    /// Takes the entries within [`Scan::text_bounds`], in order.
+    pub fn add_scan(&mut self, scan: Scan, entries: &[impl AsRef<str>]) -> Result<(), Error> {
+        let positions = entries.iter().map(|entry| scan.list.position_in(entry.as_ref()));
+        self.scans.insert(scan, positions.collect::<Result<_, _>>()?);
+        Ok(())
+    }
+}
+
+impl Records for Snapshot {
+    fn record(&self, key: &RecordKey) -> Result<Option<&Record>, Unloaded> {
+        self.records.get(key).map(Option::as_ref).ok_or(Unloaded)
+    }
+
+    fn scan(&self, scan: &Scan) -> Result<Vec<Position>, Unloaded> {
+        self.scans.get(scan).cloned().ok_or(Unloaded)
+    }
+}

@@ -1,0 +1,239 @@
+//! Revocation and suspension, of accounts and of keys.
+
+use super::account::KnownMandate;
+use super::record::Stored;
+use super::{EventKind, Halt, Operation, Query, Transaction, cascade};
+use crate::text::serde_as_text;
+use crate::{AccountId, Error, Issue, MandateId, PublicKey, Reason, Time, VerifiedChain, scope};
+use alloc::{format, vec::Vec};
+use core::{fmt, str::FromStr};
+use serde::{Deserialize, Serialize};
+
+/// What can be revoked or suspended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Target {
+    /// A mandate, with its account.
+    Mandate(MandateId),
+    /// Every link that a key holds or signed, and every approval by it.
+    Key(PublicKey),
+}
+
+impl From<MandateId> for Target {
+    fn from(id: MandateId) -> Self {
+        Target::Mandate(id)
+    }
+}
+
+impl From<PublicKey> for Target {
+    fn from(key: PublicKey) -> Self {
+        Target::Key(key)
+    }
+}
+
+impl FromStr for Target {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        text.parse().map(Target::Mandate).or_else(|_| text.parse().map(Target::Key)).map_err(|_| {
+            Error::malformed(
+                "give a mandate's whole id (\"sha256:…\") or a public key (\"ed25519:…\")",
+            )
+        })
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Target::Mandate(id) => id.fmt(f),
+            Target::Key(key) => key.fmt(f),
+        }
+    }
+}
+
+serde_as_text!(Target);
+
+/// A revocation. It is permanent.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Revocation {
+    /// What is revoked.
+    pub target: Target,
+    /// Since when.
+    pub revoked_at: Time,
+    /// What the operator revoked: `target` itself, or something above it.
+    pub origin: Target,
+}
+
+/// Whether a mandate or key is stopped.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Standing {
+    /// Its revocation.
+    pub revocation: Option<Revocation>,
+    /// Since when it is suspended.
+    pub suspended_at: Option<Time>,
+}
+
+// Anyone may name any 32 bytes as a key, so keys must not share a table with accounts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct AccountStanding(Standing);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct KeyStanding(Standing);
+
+/// Revokes a mandate or a key, known or not. This one write stops every chain that contains it;
+/// upkeep then stamps the descendants and returns their allocations.
+pub struct Revoke(pub Target);
+
+impl Operation for Revoke {
+    type Output = Revocation;
+
+    fn decide(&self, transaction: &mut Transaction) -> Result<Revocation, Halt> {
+        revoke(
+            transaction,
+            Revocation { target: self.0, revoked_at: transaction.now(), origin: self.0 },
+        )
+    }
+}
+
+/// Records a revocation unless there is one already, and returns the one that stands.
+pub(super) fn revoke(
+    transaction: &mut Transaction,
+    revocation: Revocation,
+) -> Result<Revocation, Halt> {
+    let standing = of(transaction, revocation.target)?;
+    if let Some(earlier) = standing.revocation {
+        return Ok(earlier);
+    }
+    put(transaction, revocation.target, Standing { revocation: Some(revocation), ..standing })?;
+    transaction.log(EventKind::Revoked(revocation));
+    cascade::start(transaction, revocation);
+    Ok(revocation)
+}
+
+/// Stops every chain that contains the target, or lifts that again.
+pub struct Suspend {
+    /// The mandate or key.
+    pub target: Target,
+    /// Whether to suspend or to resume.
+    pub suspended: bool,
+}
+
+impl Operation for Suspend {
+    type Output = Standing;
+
+    fn decide(&self, transaction: &mut Transaction) -> Result<Standing, Halt> {
+        let Suspend { target, suspended } = *self;
+        let mut standing = of(transaction, target)?;
+        standing.check_not_revoked(target)?;
+        if standing.suspended_at.is_some() != suspended {
+            standing.suspended_at = suspended.then_some(transaction.now());
+            put(transaction, target, standing)?;
+            transaction.log(EventKind::SuspensionChanged { target, suspended });
+        }
+        Ok(standing)
+    }
+}
+
+impl Standing {
+    pub(super) fn is_clear(&self) -> bool {
+        *self == Standing::default()
+    }
+
+    pub(super) fn check_not_revoked(&self, target: Target) -> Result<(), Error> {
+        self.revocation.map_or(Ok(()), |revocation| {
+            Err(Error::new(
+                Reason::Revoked,
+                format!("{target} was revoked at {}, and that is permanent", revocation.revoked_at),
+            ))
+        })
+    }
+
+    /// The reason why it is stopped, and the words for that.
+    pub(super) fn stop(&self) -> Option<(Reason, alloc::string::String)> {
+        match (self.revocation, self.suspended_at) {
+            (Some(Revocation { target, revoked_at, origin }), _) if origin != target => {
+                Some((Reason::Revoked, format!("was revoked at {revoked_at}, with {origin}")))
+            }
+            (Some(revocation), _) => {
+                Some((Reason::Revoked, format!("was revoked at {}", revocation.revoked_at)))
+            }
+            (None, Some(since)) => {
+                Some((Reason::Suspended, format!("has been suspended since {since}")))
+            }
+            (None, None) => None,
+        }
+    }
+}
+
+pub(super) fn of(transaction: &Transaction, target: Target) -> Result<Standing, Halt> {
+    match target {
+        Target::Mandate(id) => of_account(transaction, account_of(transaction, id)?),
+        Target::Key(key) => {
+            Ok(transaction.get::<KeyStanding>(key)?.map(|found| found.0).unwrap_or_default())
+        }
+    }
+}
+
+pub(super) fn of_account(transaction: &Transaction, account: AccountId) -> Result<Standing, Halt> {
+    Ok(transaction.get::<AccountStanding>(account)?.map(|found| found.0).unwrap_or_default())
+}
+
+fn put(transaction: &mut Transaction, target: Target, standing: Standing) -> Result<(), Halt> {
+    match target {
+        Target::Mandate(id) => {
+            transaction.put(account_of(transaction, id)?, AccountStanding(standing))
+        }
+        Target::Key(key) => transaction.put(key, KeyStanding(standing)),
+    }
+    Ok(())
+}
+
+/// A mandate that the ledger has never seen will open the account of its own name.
+fn account_of(transaction: &Transaction, id: MandateId) -> Result<AccountId, Halt> {
+    Ok(transaction.get::<KnownMandate>(id)?.map_or(AccountId(id.0), KnownMandate::account))
+}
+
+pub(super) fn plan(chain: &VerifiedChain, queries: &mut Vec<Query>) {
+    plan_key(chain.root().signer(), queries);
+    for link in chain.links() {
+        queries.push(Query::Record(AccountStanding::key(link.account())));
+        plan_key(link.link().proof_key, queries);
+    }
+}
+
+pub(super) fn plan_key(key: PublicKey, queries: &mut Vec<Query>) {
+    queries.push(Query::Record(KeyStanding::key(key)));
+}
+
+/// Part of stage 7: no link and no key of the chain is revoked or suspended.
+pub(super) fn check(
+    transaction: &Transaction,
+    chain: &VerifiedChain,
+    issues: &mut Vec<Issue>,
+) -> Result<(), Halt> {
+    let root = chain.root();
+    if let Some((reason, words)) = of(transaction, root.signer().into())?.stop() {
+        issues.push(scope::issue_of(
+            root,
+            reason,
+            "kid",
+            format!("is signed by a key that {words}"),
+        ));
+    }
+    for link in chain.links() {
+        if let Some((reason, words)) = of_account(transaction, link.account())?.stop() {
+            issues.push(scope::issue_of(link, reason, "", words));
+        }
+        if let Some((reason, words)) = of(transaction, link.link().proof_key.into())?.stop() {
+            issues.push(scope::issue_of(
+                link,
+                reason,
+                "proof_key",
+                format!("is held by a key that {words}"),
+            ));
+        }
+    }
+    Ok(())
+}

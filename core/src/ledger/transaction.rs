@@ -1,0 +1,142 @@
+//! The rules' view of a ledger: what the store loaded, under what they have changed so far.
+
+use super::record::{Stored, damaged};
+use super::{
+    Changes, Context, Event, EventKind, List, Position, Query, RecordKey, Records, Round, Scan,
+};
+use crate::{Error, Time};
+use alloc::vec::Vec;
+use core::cell::RefCell;
+use hashbrown::{HashMap, HashSet};
+
+/// Why an operation has no answer. None of its changes are applied.
+#[derive(Debug)]
+pub enum Halt {
+    /// It needs a record that is not loaded.
+    Unloaded,
+    /// Its answer hangs on capacity that overdue upkeep may give back.
+    Overdue,
+    /// It is refused, or the ledger is damaged.
+    Refused(Error),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Halt::Refused(error)
+    }
+}
+
+/// One run of an operation.
+pub struct Transaction<'a> {
+    pub(super) context: Context<'a>,
+    /// Whether deadlines are still due, once upkeep has looked.
+    pub(super) behind: Option<bool>,
+    records: &'a dyn Records,
+    changes: Changes,
+    unloaded: RefCell<HashSet<Query>>,
+}
+
+impl<'a> Transaction<'a> {
+    pub(super) fn new(records: &'a dyn Records, context: Context<'a>) -> Self {
+        Transaction {
+            context,
+            behind: None,
+            records,
+            changes: Changes::default(),
+            unloaded: RefCell::default(),
+        }
+    }
+
+    pub(super) fn finish(self) -> Round {
+        match self.unloaded.into_inner() {
+            unloaded if unloaded.is_empty() => Round::Apply(self.changes),
+            unloaded => Round::Load(unloaded.into_iter().collect()),
+        }
+    }
+
+    pub(super) fn now(&self) -> Time {
+        self.context.now
+    }
+
+    pub(super) fn get<T: Stored>(&self, id: T::Id) -> Result<Option<&T>, Halt> {
+        self.at(T::key(id))
+    }
+
+    pub(super) fn at<T: Stored>(&self, key: RecordKey) -> Result<Option<&T>, Halt> {
+        let record = match self.changes.records.get(&key) {
+            Some(changed) => changed.as_ref(),
+            None => self.records.record(&key).map_err(|_| self.needs(Query::Record(key)))?,
+        };
+        Ok(record.and_then(T::of))
+    }
+
+    /// A record that another one points to.
+    pub(super) fn existing<T: Stored>(&self, key: RecordKey) -> Result<&T, Halt> {
+        self.at(key)?.ok_or_else(|| damaged(format_args!("{key} is missing")).into())
+    }
+
+    /// Sees the lists as the store has them, without this transaction's changes.
+    pub(super) fn scan(&self, scan: Scan) -> Result<Vec<Position>, Halt> {
+        self.records.scan(&scan).map_err(|_| self.needs(Query::Scan(scan)))
+    }
+
+    pub(super) fn put<T: Stored>(&mut self, id: T::Id, record: T) {
+        self.changed().insert(T::key(id), Some(record.into_record()));
+    }
+
+    pub(super) fn delete(&mut self, key: RecordKey) {
+        self.changed().insert(key, None);
+    }
+
+    pub(super) fn list(&mut self, list: List, at: Time, key: RecordKey) {
+        self.changes.entries.push((list, Position { at, key }, true));
+    }
+
+    pub(super) fn unlist(&mut self, list: List, at: Time, key: RecordKey) {
+        self.changes.entries.push((list, Position { at, key }, false));
+    }
+
+    pub(super) fn log(&mut self, kind: EventKind) {
+        self.changes.events.push(Event { at: self.now(), kind });
+    }
+
+    /// Runs `step` on every item, going on past those that lack a record, so that one round of
+    /// loading serves them all.
+    pub(super) fn each<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut step: impl FnMut(&mut Self, T) -> Result<(), Halt>,
+    ) -> Result<(), Halt> {
+        let mut outcome = Ok(());
+        for item in items {
+            match step(self, item) {
+                Ok(()) => {}
+                Err(Halt::Unloaded) => outcome = Err(Halt::Unloaded),
+                Err(halt) => return Err(halt),
+            }
+        }
+        outcome
+    }
+
+    /// Halts until no deadline is due.
+    pub(super) fn require_caught_up(&self) -> Result<(), Halt> {
+        let behind = match self.behind {
+            Some(behind) => behind,
+            None => !self.scan(Scan::due(List::Deadlines, self.now(), 1))?.is_empty(),
+        };
+        if behind { Err(Halt::Overdue) } else { Ok(()) }
+    }
+
+    fn changed(&mut self) -> &mut HashMap<RecordKey, Option<super::Record>> {
+        if self.changes.records.capacity() == 0 {
+            // Enough for a call on a short chain, which then never regrows the table.
+            self.changes.records.reserve(12);
+        }
+        &mut self.changes.records
+    }
+
+    fn needs(&self, query: Query) -> Halt {
+        self.unloaded.borrow_mut().insert(query);
+        Halt::Unloaded
+    }
+}

@@ -1,0 +1,25 @@
+//! Sizes past which input is refused with `LIMIT_EXCEEDED`, and the lifetimes of short-lived things.
+
+/// Links in a chain.
+pub const LINKS: usize = 32;
+/// Bytes of one link, proof or approval.
+pub const SIGNED_BYTES: usize = 64 << 10;
+/// Bytes of a chain.
+pub const CHAIN_BYTES: usize = 256 << 10;
+/// Members of a set or list.
+pub const MEMBERS: usize = 1024;
+/// Bytes of a call's arguments, in canonical form.
+pub const ARGS_BYTES: usize = 16 << 20;
+/// Bytes of any JSON text. Escapes can triple the size of the largest arguments.
+pub const JSON_BYTES: usize = 64 << 20;
+/// Nesting of arrays and objects.
+pub const DEPTH: usize = 64;
+/// Approvals sent with one call.
+pub const APPROVALS: usize = 32;
+
+/// Seconds that a proof may live.
+pub const PROOF_SECONDS: u64 = 300;
+/// Seconds that a signer's clock may be ahead of a gate's.
+pub const SKEW_SECONDS: u64 = 30;
+/// Seconds within which an allow must be dispatched.
+pub const DECISION_SECONDS: u64 = 60;

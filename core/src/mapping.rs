@@ -1,0 +1,164 @@
+//! A tool's declared way from its arguments to its facts.
+
+use crate::json::{self, Fields, Object, Value};
+use crate::template::{Escape, Product, Template};
+use crate::{Error, Fact, Facts, Names, without_bom};
+use alloc::{format, vec, vec::Vec};
+
+/// Templates for the facts, each of which may instead be `null` or left out.
+///
+/// ```
+/// # use mandat_core::{Mapping, json::Value};
+/// let mapping = Mapping::parse(r#"{"resource": "product:{sku}", "amount": "{price} * {count}", "currency": "EUR"}"#)?;
+/// let facts = mapping.facts(&Value::parse(br#"{"sku": "a/b", "price": 0.1, "count": 3}"#)?, None)?;
+/// assert_eq!(facts.resource.value().unwrap().0, ["product:a%2Fb"]);
+/// assert_eq!(facts.cost().to_string(), "0.3");
+/// # Ok::<(), mandat_core::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Mapping {
+    resource: Fact<Vec<Template>>,
+    counterparty: Fact<Vec<Template>>,
+    destination: Fact<Vec<Template>>,
+    amount: Fact<Product>,
+    unit_price: Fact<Product>,
+    currency: Option<Template>,
+    read_only: bool,
+    repeatable: bool,
+}
+
+impl Mapping {
+    /// Reads a mapping's JSON, as an editor saved it.
+    pub fn parse(text: impl AsRef<[u8]>) -> Result<Mapping, Error> {
+        Mapping::read(Value::parse(without_bom(text.as_ref())?.as_bytes())?.object()?)
+    }
+
+    /// The mapping that a JSON object spells.
+    pub fn read(object: &Object) -> Result<Mapping, Error> {
+        let mut fields = Fields::of_object(object);
+        let mapping = Mapping {
+            resource: Fact::read(&mut fields, "resource", |value| {
+                templates(value, Escape::Segment)
+            }),
+            counterparty: Fact::read(&mut fields, "counterparty", |value| {
+                templates(value, Escape::Nothing)
+            }),
+            destination: Fact::read(&mut fields, "destination", |value| {
+                templates(value, Escape::Nothing)
+            }),
+            amount: Fact::read(&mut fields, "amount", Product::read),
+            unit_price: Fact::read(&mut fields, "unit_price", Product::read),
+            currency: fields
+                .optional("currency", |value| Template::parse(value.text()?, Escape::Nothing)),
+            read_only: fields.optional("read_only", Value::flag).unwrap_or(false),
+            repeatable: fields.optional("repeatable", Value::flag).unwrap_or(false),
+        };
+        let has_effects = mapping.amount.value().or(mapping.unit_price.value()).is_some()
+            || mapping.destination.value().is_some();
+        if mapping.read_only && has_effects {
+            fields.fault("read_only", not_read_only());
+        }
+        fields.finish(|| Some(mapping))
+    }
+
+    /// Whether the tool changes nothing, so that a failure of it can be released.
+    pub fn is_read_only(&self) -> bool {
+        self.read_only
+    }
+
+    /// Whether the same call may run again while the outcome of an earlier one is unknown.
+    pub fn is_repeatable(&self) -> bool {
+        self.repeatable
+    }
+
+    /// Refuses a template that names none of the tool's `parameters`, for hosts that can list them.
+    pub fn check_parameters(&self, parameters: &[&str]) -> Result<(), Error> {
+        let names = [&self.resource, &self.counterparty, &self.destination]
+            .into_iter()
+            .filter_map(Fact::value);
+        let products = [&self.amount, &self.unit_price].into_iter().filter_map(Fact::value);
+        let templates = names.flatten().chain(&self.currency);
+        let mut used =
+            templates.flat_map(Template::arguments).chain(products.flat_map(Product::arguments));
+        used.find(|name| !parameters.contains(name)).map_or(Ok(()), |name| {
+            Err(Error::malformed(format!(
+                "the mapping uses {{{name}}}, but the tool's arguments are: {}",
+                parameters.join(", ")
+            )))
+        })
+    }
+
+    /// The facts of a call, from the templates and from what a look-up function found, if the tool
+    /// has one. A fact has one source: the two cannot overrule each other.
+    pub fn facts(&self, args: &Value, looked_up: Option<Facts>) -> Result<Facts, Error> {
+        let found = looked_up.unwrap_or_default();
+        let names = |templates: &Vec<Template>| {
+            let filled: Result<Vec<_>, _> =
+                templates.iter().map(|template| template.fill(args)).collect();
+            filled.map(|names| Names(names.concat()))
+        };
+        let amount = |product: &Product| product.evaluate(args);
+        let mut facts = Facts {
+            resource: derive("resource", &self.resource, found.resource, names)?,
+            counterparty: derive("counterparty", &self.counterparty, found.counterparty, names)?,
+            destination: derive("destination", &self.destination, found.destination, names)?,
+            amount: derive("amount", &self.amount, found.amount, amount)?,
+            unit_price: derive("unit_price", &self.unit_price, found.unit_price, amount)?,
+            currency: match (&self.currency, found.currency) {
+                (None, found) => found,
+                (Some(_), Some(_)) => return Err(two_sources("currency")),
+                (Some(template), None) => match <[_; 1]>::try_from(template.fill(args)?) {
+                    Ok([currency]) => Some(currency),
+                    Err(_) => {
+                        return Err(Error::malformed("must be one currency, not a list")
+                            .under("facts.currency"));
+                    }
+                },
+            },
+        };
+        if self.read_only {
+            if facts.amount.value().or(facts.unit_price.value()).is_some()
+                || facts.destination.value().is_some()
+            {
+                return Err(not_read_only().under("read_only"));
+            }
+            (facts.amount, facts.unit_price, facts.destination) =
+                (Fact::None, Fact::None, Fact::None);
+        }
+        Ok(facts)
+    }
+}
+
+fn derive<S, T>(
+    name: &str,
+    declared: &Fact<S>,
+    found: Fact<T>,
+    fill: impl FnOnce(&S) -> Result<T, Error>,
+) -> Result<Fact<T>, Error> {
+    match (declared, found) {
+        (Fact::Absent, found) => Ok(found),
+        (Fact::None, Fact::Absent | Fact::None) => Ok(Fact::None),
+        (Fact::Value(source), Fact::Absent) => fill(source).map(Fact::Value),
+        _ => Err(two_sources(name)),
+    }
+}
+
+fn templates(value: &Value, escape: Escape) -> Result<Vec<Template>, Error> {
+    let template = |value: &Value| Template::parse(value.text()?, escape);
+    match value {
+        Value::Array(_) => json::list(value, template),
+        one => Ok(vec![template(one)?]),
+    }
+}
+
+fn two_sources(name: &str) -> Error {
+    Error::malformed("comes from both the mapping and the look-up function: keep one")
+        .under(name)
+        .under("facts")
+}
+
+fn not_read_only() -> Error {
+    Error::malformed(
+        "declares that the tool has no amount, unit_price or destination, but it has one: remove read_only",
+    )
+}

@@ -1,0 +1,131 @@
+//! Reason codes for operators, and the coarse codes that agents see in their place.
+
+use core::fmt;
+use serde::{Deserialize, Serialize};
+
+macro_rules! reasons {
+    ($($name:ident $code:literal => $public:ident,)*) => {
+        /// Why something was refused. `docs/reason-codes.md` gives the cure for each.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum Reason {
+            $(#[doc = concat!("`", $code, "`")] #[serde(rename = $code)] $name,)*
+        }
+
+        impl Reason {
+            /// Every reason code.
+            pub const ALL: &[Reason] = &[$(Reason::$name),*];
+
+            /// The code as it is written in JSON.
+            pub fn as_str(self) -> &'static str {
+                match self { $(Reason::$name => $code,)* }
+            }
+
+            /// What an agent is told instead.
+            pub fn public(self) -> PublicCode {
+                match self { $(Reason::$name => PublicCode::$public,)* }
+            }
+        }
+    };
+}
+
+reasons! {
+    Malformed "MALFORMED" => InvalidRequest,
+    UnknownField "UNKNOWN_FIELD" => InvalidRequest,
+    LimitExceeded "LIMIT_EXCEEDED" => InvalidRequest,
+    MandateMissing "MANDATE_MISSING" => NotAuthorized,
+    SignatureInvalid "SIGNATURE_INVALID" => NotAuthorized,
+    ChainBroken "CHAIN_BROKEN" => NotAuthorized,
+    ProofInvalid "PROOF_INVALID" => NotAuthorized,
+    RootUntrusted "ROOT_UNTRUSTED" => NotAuthorized,
+    LedgerMismatch "LEDGER_MISMATCH" => NotAuthorized,
+    AuthorityAmplification "AUTHORITY_AMPLIFICATION" => NotAuthorized,
+    ProofExpired "PROOF_EXPIRED" => SignAgain,
+    AudienceNotAllowed "AUDIENCE_NOT_ALLOWED" => NotAuthorized,
+    RequestMismatch "REQUEST_MISMATCH" => InvalidRequest,
+    Replay "REPLAY" => SignAgain,
+    IdempotencyConflict "IDEMPOTENCY_CONFLICT" => InvalidRequest,
+    AlreadyExecuted "ALREADY_EXECUTED" => AlreadyExecuted,
+    OutcomeUnknown "OUTCOME_UNKNOWN" => OutcomeUnknown,
+    Revoked "REVOKED" => MandateInactive,
+    Suspended "SUSPENDED" => MandateInactive,
+    SubjectMismatch "SUBJECT_MISMATCH" => NotAuthorized,
+    Expired "EXPIRED" => MandateInactive,
+    NotYetActive "NOT_YET_ACTIVE" => MandateInactive,
+    FactMissing "FACT_MISSING" => InvalidRequest,
+    ActionNotAllowed "ACTION_NOT_ALLOWED" => NotAuthorized,
+    ResourceNotAllowed "RESOURCE_NOT_ALLOWED" => NotAuthorized,
+    CounterpartyNotAllowed "COUNTERPARTY_NOT_ALLOWED" => NotAuthorized,
+    DestinationNotAllowed "DESTINATION_NOT_ALLOWED" => NotAuthorized,
+    PurposeNotAllowed "PURPOSE_NOT_ALLOWED" => NotAuthorized,
+    CurrencyMismatch "CURRENCY_MISMATCH" => NotAuthorized,
+    UnitPriceExceeded "UNIT_PRICE_EXCEEDED" => NotAuthorized,
+    BudgetExceeded "BUDGET_EXCEEDED" => LimitReached,
+    UsesExhausted "USES_EXHAUSTED" => LimitReached,
+    ApprovalRequired "APPROVAL_REQUIRED" => ApprovalRequired,
+    LedgerUnavailable "LEDGER_UNAVAILABLE" => Unavailable,
+    StateUnknown "STATE_UNKNOWN" => Unavailable,
+    SignerUnavailable "SIGNER_UNAVAILABLE" => Unavailable,
+    FileUnavailable "FILE_UNAVAILABLE" => Unavailable,
+    DecisionExpired "DECISION_EXPIRED" => SignAgain,
+    InvalidTransition "INVALID_TRANSITION" => InvalidRequest,
+    AllocationExceedsRemaining "ALLOCATION_EXCEEDS_REMAINING" => LimitReached,
+    NotFound "NOT_FOUND" => InvalidRequest,
+    AlreadyExists "ALREADY_EXISTS" => InvalidRequest,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+/// What an agent may know about a decision. Of several, the first in this order is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "`advice` says what each one means")]
+pub enum PublicCode {
+    AlreadyExecuted,
+    OutcomeUnknown,
+    MandateInactive,
+    NotAuthorized,
+    InvalidRequest,
+    SignAgain,
+    LimitReached,
+    ApprovalRequired,
+    Unavailable,
+    Allowed,
+}
+
+impl PublicCode {
+    /// One sentence on what to do next. It is fixed text, so it cannot leak a limit.
+    pub fn advice(self) -> &'static str {
+        match self {
+            Self::AlreadyExecuted => "This call has already run, so do not repeat it.",
+            Self::OutcomeUnknown => {
+                "The same call may already have taken effect, so do not repeat it until a person has checked."
+            }
+            Self::MandateInactive => {
+                "Your mandate is not in force, so stop and report this to its issuer."
+            }
+            Self::NotAuthorized => {
+                "Your mandate does not cover this call, so choose another way or ask its issuer."
+            }
+            Self::InvalidRequest => {
+                "This call could not be checked as it was made, so correct it and try again."
+            }
+            Self::SignAgain => "This request is stale, so sign the call again.",
+            Self::LimitReached => {
+                "This call would pass a limit of your mandate, so ask for less or stop."
+            }
+            Self::ApprovalRequired => {
+                "A person must approve this call, so repeat it unchanged once they have."
+            }
+            Self::Unavailable => {
+                "This call cannot be checked right now and did not run, so try again later."
+            }
+            Self::Allowed => "The call may run.",
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! Whether a call lies inside every link of its chain. This does not assume that the chain narrows.
+
+use crate::mandate::{Bound, Kind, Set};
+use crate::narrowing::Currency;
+use crate::{
+    Amount, CallSummary, Fact, Issue, Reason, Time, VerifiedChain, VerifiedLink, text::quoted,
+};
+use alloc::{format, string::String, vec::Vec};
+use core::slice;
+
+/// The part of stage 7 that needs neither the time nor the ledger.
+pub(crate) fn check(chain: &VerifiedChain, call: &CallSummary, issues: &mut Vec<Issue>) {
+    let facts = &call.facts;
+    let names = |fact| match fact {
+        &Fact::Value(crate::Names(ref names)) => Fact::Value(&names[..]),
+        Fact::None => Fact::None,
+        Fact::Absent => Fact::Absent,
+    };
+    let action = Fact::Value(slice::from_ref(&call.action));
+    let purpose =
+        call.purpose.as_ref().map_or(Fact::Absent, |purpose| Fact::Value(slice::from_ref(purpose)));
+    let (resource, counterparty, destination) =
+        (names(&facts.resource), names(&facts.counterparty), names(&facts.destination));
+
+    for (index, link) in chain.links().iter().enumerate() {
+        let (terms, has) = (&link.link().terms, link.authority());
+        let mut check = LinkCheck { link, issues };
+        check.set(&ACTIONS, &terms.actions, &has.actions, &action);
+        check.delegate_only(&chain.links()[index + 1..], &call.action);
+        check.set(&RESOURCES, &terms.resources, &has.resources, &resource);
+        check.set(&COUNTERPARTIES, &terms.counterparties, &has.counterparties, &counterparty);
+        check.set(&DESTINATIONS, &terms.constraints.destinations, &has.destinations, &destination);
+        check.set(&PURPOSES, &terms.purposes, &has.purposes, &purpose);
+        check.money(call);
+    }
+}
+
+/// Part of stage 5: every link may be used at this gate.
+pub(crate) fn check_audience(chain: &VerifiedChain, audience: &String, issues: &mut Vec<Issue>) {
+    for link in chain.links() {
+        let audience = Fact::Value(slice::from_ref(audience));
+        LinkCheck { link, issues }.set(
+            &AUDIENCES,
+            &link.link().terms.audiences,
+            &link.authority().audiences,
+            &audience,
+        );
+    }
+}
+
+/// Every link has started.
+pub(crate) fn check_started(chain: &VerifiedChain, now: Time, issues: &mut Vec<Issue>) {
+    for link in chain.links() {
+        if let Some(start) = link.link().terms.not_before.filter(|start| now < *start) {
+            LinkCheck { link, issues }.add(
+                Reason::NotYetActive,
+                "not_before",
+                format!("is not active until {start}"),
+            );
+        }
+    }
+}
+
+/// No link has ended.
+pub(crate) fn check_unexpired(chain: &VerifiedChain, now: Time, issues: &mut Vec<Issue>) {
+    for link in chain.links() {
+        if let Some(end) = link.link().terms.expires_at.filter(|end| now >= *end) {
+            LinkCheck { link, issues }.add(
+                Reason::Expired,
+                "expires_at",
+                format!("expired at {end}"),
+            );
+        }
+    }
+}
+
+/// An issue whose message starts with the link's subject.
+pub(crate) fn issue_of(
+    link: &VerifiedLink,
+    reason: Reason,
+    path: &str,
+    predicate: impl AsRef<str>,
+) -> Issue {
+    let message = format!("{} {}", quoted(&link.link().subject), predicate.as_ref());
+    Issue::new(reason, message).at(path).of(link.id())
+}
+
+struct Dimension {
+    path: &'static str,
+    fact: &'static str,
+    reason: Reason,
+}
+
+const ACTIONS: Dimension =
+    Dimension { path: "actions", fact: "action", reason: Reason::ActionNotAllowed };
+const RESOURCES: Dimension =
+    Dimension { path: "resources", fact: "resource", reason: Reason::ResourceNotAllowed };
+const COUNTERPARTIES: Dimension = Dimension {
+    path: "counterparties",
+    fact: "counterparty",
+    reason: Reason::CounterpartyNotAllowed,
+};
+const DESTINATIONS: Dimension = Dimension {
+    path: "constraints.destinations",
+    fact: "destination",
+    reason: Reason::DestinationNotAllowed,
+};
+const PURPOSES: Dimension =
+    Dimension { path: "purposes", fact: "purpose", reason: Reason::PurposeNotAllowed };
+const AUDIENCES: Dimension =
+    Dimension { path: "audiences", fact: "audience", reason: Reason::AudienceNotAllowed };
+
+struct LinkCheck<'a> {
+    link: &'a VerifiedLink,
+    issues: &'a mut Vec<Issue>,
+}
+
+impl LinkCheck<'_> {
+    /// What a child inherits is checked at the link that states it, or at the root.
+    fn set<K: Kind>(
+        &mut self,
+        dimension: &Dimension,
+        stated: &Option<Set<K>>,
+        has: &Set<K>,
+        fact: &Fact<&[String]>,
+    ) {
+        let Bound::Only(allowed) = has else { return };
+        match fact {
+            Fact::Absent if stated.is_some() => self.missing(dimension.path, dimension.fact),
+            Fact::Value(names) if stated.is_some() || self.link.is_root() => {
+                if let Some(name) = names.iter().find(|name| !allowed.contains(name)) {
+                    let predicate =
+                        format!("allows {allowed}, not the {} {}", dimension.fact, quoted(name));
+                    let issue = issue_of(self.link, dimension.reason, dimension.path, predicate);
+                    self.issues.push(issue.beyond(allowed, name));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn delegate_only(&mut self, below: &[alloc::sync::Arc<VerifiedLink>], action: &str) {
+        let link = self.link.link();
+        let Some(marked) =
+            link.terms.delegate_only.as_ref().filter(|marked| marked.actions.contains(action))
+        else {
+            return;
+        };
+        let passed_on = below.first().zip(below.last()).is_some_and(|(child, leaf)| {
+            let (child, caller) = (child.link(), &leaf.link().proof_key);
+            let named = child
+                .terms
+                .actions
+                .as_ref()
+                .and_then(Bound::only)
+                .is_some_and(|named| named.contains(action));
+            named
+                && marked.admits(&child.proof_key)
+                && marked.admits(caller)
+                && *caller != link.proof_key
+        });
+        if !passed_on {
+            let predicate = format!(
+                "may only pass {} on, by name, to another key in delegate_only.to",
+                quoted(action)
+            );
+            self.issues.push(
+                issue_of(self.link, Reason::ActionNotAllowed, "delegate_only", predicate)
+                    .code("delegate_only"),
+            );
+        }
+    }
+
+    fn money(&mut self, call: &CallSummary) {
+        let (facts, stated) = (&call.facts, &self.link.link().terms.constraints);
+        if facts.amount.is_absent() {
+            if matches!(stated.max_budget, Some(Bound::Only(_))) {
+                self.missing("constraints.max_budget", "amount");
+            } else if stated.currency.is_some() {
+                self.missing("constraints.currency", "amount");
+            } else if stated.approval.iter().any(|rule| rule.above.is_some()) {
+                self.missing("constraints.approval", "amount");
+            }
+        }
+        match (&facts.unit_price, stated.max_unit_price) {
+            (Fact::Absent, Some(Bound::Only(_))) => {
+                self.missing("constraints.max_unit_price", "unit_price")
+            }
+            (Fact::Value(price), Some(Bound::Only(limit))) if *price > limit => {
+                let predicate = format!("allows {limit} a unit, not {price}");
+                let issue = issue_of(
+                    self.link,
+                    Reason::UnitPriceExceeded,
+                    "constraints.max_unit_price",
+                    predicate,
+                );
+                self.issues.push(issue.beyond(limit, price));
+            }
+            _ => {}
+        }
+        let costs = [&facts.amount, &facts.unit_price]
+            .iter()
+            .any(|fact| fact.value() > Some(&Amount::ZERO));
+        let differs = stated.currency.is_none() || stated.currency != facts.currency;
+        if costs && differs && (stated.currency.is_some() || self.link.is_root()) {
+            let predicate = format!(
+                "has {}, and the call has a cost in {}",
+                Currency(&stated.currency),
+                Currency(&facts.currency)
+            );
+            let issue =
+                issue_of(self.link, Reason::CurrencyMismatch, "constraints.currency", predicate);
+            self.issues.push(issue.beyond(&stated.currency, &facts.currency));
+        }
+    }
+
+    fn missing(&mut self, path: &str, fact: &str) {
+        let cure = match fact {
+            "purpose" => "name one when signing the call",
+            _ => "add it to the tool's mapping, as null if the tool has none",
+        };
+        self.add(
+            Reason::FactMissing,
+            path,
+            format!("limits the {fact}, and the call has none stated: {cure}"),
+        );
+    }
+
+    fn add(&mut self, reason: Reason, path: &str, predicate: String) {
+        self.issues.push(issue_of(self.link, reason, path, predicate));
+    }
+}

@@ -1,0 +1,44 @@
+//! Text from outside: reading it, and quoting it safely in messages.
+
+use crate::Error;
+use alloc::{format, string::String};
+
+/// The text of a file that a person saved: UTF-8, less any byte-order mark.
+pub fn without_bom(bytes: &[u8]) -> Result<&str, Error> {
+    let text = str::from_utf8(bytes)
+        .map_err(|_| Error::malformed("the text is not UTF-8: save it again as UTF-8"))?;
+    Ok(text.trim_start_matches('\u{feff}'))
+}
+
+/// Escaped and cut short, so that a message stays one small line whatever it is about.
+pub(crate) fn quoted(text: &str) -> String {
+    match text.char_indices().nth(80) {
+        Some((end, _)) => format!("{:?}…", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
+
+/// Gives a type the JSON form of its `Display` and `FromStr`.
+macro_rules! serde_as_text {
+    ($type:ty) => {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                let text = alloc::string::String::deserialize(deserializer)?;
+                text.parse().map_err(serde::de::Error::custom)
+            }
+        }
+
+        impl core::fmt::Debug for $type {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                core::fmt::Display::fmt(self, f)
+            }
+        }
+    };
+}
+pub(crate) use serde_as_text;
