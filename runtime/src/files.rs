@@ -1,0 +1,55 @@
+//! Reading the files that people keep, and making the ones that hold secrets.
+
+use crate::{Draft, Error, Mapping, Reason};
+use mandat_core::{limits, without_bom};
+use std::fs::{File, OpenOptions};
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
+
+/// Reads a draft's file.
+pub fn read_draft(path: impl AsRef<Path>) -> Result<Draft, Error> {
+    Draft::parse(read(path.as_ref())?)
+}
+
+/// Reads a mapping's file.
+pub fn read_mapping(path: impl AsRef<Path>) -> Result<Mapping, Error> {
+    Mapping::parse(read(path.as_ref())?)
+}
+
+/// The chain, proof or approval in a file's bytes, without the byte-order mark and the line ends
+/// that editors and shells put around it.
+pub fn signed_text(bytes: &[u8]) -> Result<&str, Error> {
+    without_bom(bytes).map(str::trim)
+}
+
+/// Reads a file, as far as [`read_from`] does.
+pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    File::open(path).and_then(read_from).map_err(|error| failed(path, &error))
+}
+
+/// Reads until one byte past the largest input there can be, which is enough to refuse it.
+pub fn read_from(source: impl Read) -> io::Result<Vec<u8>> {
+    // Room for a whole key file, so that growing leaves no copy of one behind.
+    let mut bytes = Vec::with_capacity(4096);
+    source.take(limits::JSON_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Makes a file that only its owner can read, and never over an existing one.
+pub(crate) fn create_private(path: &Path) -> Result<File, Error> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create_new(true).open(path).map_err(|error| failed(path, &error))
+}
+
+/// The error for a file that cannot be read or written.
+pub fn failed(path: &Path, error: &io::Error) -> Error {
+    match error.kind() {
+        ErrorKind::AlreadyExists => Error::new(
+            Reason::AlreadyExists,
+            format!("{path:?} exists, and is never overwritten: choose another name"),
+        ),
+        _ => Error::new(Reason::FileUnavailable, format!("{path:?}: {error}")),
+    }
+}

@@ -1,0 +1,96 @@
+//! What a gate asks of a ledger: authorize, dispatch, and then settle.
+
+use crate::{
+    Call, Decision, DecisionId, Denied, Error, Ledger, Outcome, Permit, Reservation, ReservationId,
+    VerifiedCall,
+};
+use mandat_core::ledger::{Authorize, Begin, Cancel, Dispatch, Operation, Settle};
+
+impl Ledger {
+    /// Decides a call and, if it is allowed, reserves its cost. Whatever fails, the answer is a denial.
+    pub fn authorize(&self, call: &Call) -> Decision {
+        self.authorize_verified(call.verify(self.links()))
+    }
+
+    /// [`Ledger::authorize`] for a call's JSON text.
+    pub fn authorize_json(&self, call: impl AsRef<[u8]>) -> Decision {
+        self.authorize_verified(VerifiedCall::from_json(call.as_ref(), self.links()))
+    }
+
+    /// Checks an allowed call once more, directly before its side effect. It succeeds once, and
+    /// a refusal releases the reservation.
+    pub fn dispatch(&self, reservation: ReservationId, call: &Call) -> Result<Reservation, Error> {
+        self.dispatch_verified(reservation, call.verify(self.links()))
+    }
+
+    /// [`Ledger::dispatch`] for a call's JSON text.
+    pub fn dispatch_json(
+        &self,
+        reservation: ReservationId,
+        call: impl AsRef<[u8]>,
+    ) -> Result<Reservation, Error> {
+        self.dispatch_verified(reservation, VerifiedCall::from_json(call.as_ref(), self.links()))
+    }
+
+    /// Authorizes and dispatches in one transaction, for a tool that is run at once.
+    pub fn begin(&self, call: &Call) -> Result<Permit, Denied> {
+        self.begin_verified(call.verify(self.links()))
+    }
+
+    /// Releases a reservation that was never dispatched.
+    pub fn cancel(&self, reservation: ReservationId) -> Result<Reservation, Error> {
+        self.execute(&Cancel { id: reservation, actor: self.actor() })
+    }
+
+    /// Records what became of a dispatched or held call. Repeating it changes nothing.
+    pub fn settle(
+        &self,
+        reservation: ReservationId,
+        outcome: Outcome,
+    ) -> Result<Reservation, Error> {
+        self.execute(&Settle { id: reservation, outcome, actor: self.actor() })
+    }
+
+    pub(crate) fn authorize_verified(&self, call: Result<VerifiedCall, Error>) -> Decision {
+        let operation = Authorize { call, audience: self.shared_audience().clone() };
+        self.decide(&operation, &operation.call)
+    }
+
+    pub(crate) fn begin_verified(
+        &self,
+        call: Result<VerifiedCall, Error>,
+    ) -> Result<Permit, Denied> {
+        let operation = Begin(Authorize { call, audience: self.shared_audience().clone() });
+        Permit::new(self, self.decide(&operation, &operation.0.call))
+    }
+
+    fn dispatch_verified(
+        &self,
+        id: ReservationId,
+        call: Result<VerifiedCall, Error>,
+    ) -> Result<Reservation, Error> {
+        self.execute(&Dispatch { id, call, audience: self.shared_audience().clone() })?
+    }
+
+    fn decide(
+        &self,
+        operation: &impl Operation<Output = Decision>,
+        call: &Result<VerifiedCall, Error>,
+    ) -> Decision {
+        let decision = self.execute(operation).unwrap_or_else(|error| {
+            let stamp = self.world.stamp();
+            Decision::refusing(
+                DecisionId::new(stamp.now, stamp.nonce),
+                call.as_ref().ok(),
+                error,
+                stamp.now,
+            )
+        });
+        if let Ok(call) = call
+            && decision.chain_is_trusted()
+        {
+            self.links().remember(call.chain());
+        }
+        decision
+    }
+}

@@ -1,0 +1,160 @@
+//! A mandate in its holder's hands: issuing, delegating, and signing calls.
+
+use crate::world::World;
+use crate::{
+    Authority, Balance, Call, Digest, Draft, Error, Facts, Intent, Ledger, MandateId, NoCache,
+    Reason, Signer,
+};
+use crate::{Ttl, VerifiedChain};
+use mandat_core::{sign_approval, sign_proof};
+use std::{fmt, sync::Arc};
+
+/// A chain and, if it is in this process, its holder's key.
+#[derive(Clone)]
+pub struct Mandate {
+    chain: VerifiedChain,
+    holder: Option<Arc<dyn Signer>>,
+    ledger: Option<Ledger>,
+    world: World,
+}
+
+impl Ledger {
+    /// Signs a root mandate with a key that this ledger trusts. Unless the draft has a `proof_key`,
+    /// the mandate gets a new key of its own.
+    pub fn issue(&self, root_key: &dyn Signer, draft: Draft) -> Result<Mandate, Error> {
+        let (draft, holder) = with_holder(draft, &self.world);
+        let chain = draft.sign_root(self.id(), root_key, self.world.stamp())?;
+        self.admit(&chain, true)?;
+        Ok(Mandate { chain, holder, ledger: Some(self.clone()), world: self.world.clone() })
+    }
+
+    /// Takes up a chain that was issued elsewhere, with its holder's key.
+    pub fn hold(&self, chain: &str, holder: impl Signer + 'static) -> Result<Mandate, Error> {
+        let chain = VerifiedChain::from_text(chain.trim(), self.links())?;
+        Mandate { chain, holder: None, ledger: Some(self.clone()), world: self.world.clone() }
+            .with_key(holder)
+    }
+
+    /// [`crate::approve`], on this ledger's clock.
+    pub fn approve(
+        &self,
+        approver: &dyn Signer,
+        input_digest: Digest,
+        ttl: Ttl,
+    ) -> Result<String, Error> {
+        sign_approval(input_digest, ttl, approver, self.world.stamp())
+    }
+}
+
+impl Mandate {
+    /// A chain with its holder's key, for an agent that cannot reach the ledger. It can sign calls
+    /// and children; a gate allocates those with [`Ledger::allocate`].
+    pub fn new(chain: &str, holder: impl Signer + 'static) -> Result<Mandate, Error> {
+        let chain = VerifiedChain::from_text(chain.trim(), &NoCache)?;
+        Mandate { chain, holder: None, ledger: None, world: World::system() }.with_key(holder)
+    }
+
+    /// The same mandate with the key whose public half its draft named.
+    pub fn with_key(self, holder: impl Signer + 'static) -> Result<Mandate, Error> {
+        self.chain.check_holder(holder.public())?;
+        Ok(Mandate { holder: Some(Arc::new(holder)), ..self })
+    }
+
+    /// Signs a narrower child and, through the ledger, sets aside the `max_budget` and `max_uses`
+    /// that it states. Unless the draft has a `proof_key`, the child gets a new key of its own.
+    pub fn delegate(&self, draft: Draft) -> Result<Mandate, Error> {
+        self.child(draft, false)
+    }
+
+    /// [`Mandate::delegate`] with nothing set aside: the child draws on whatever this one has left.
+    pub fn share(&self, draft: Draft) -> Result<Mandate, Error> {
+        self.child(draft, true)
+    }
+
+    /// Signs one call, and returns the proof.
+    pub fn prove(&self, intent: Intent) -> Result<String, Error> {
+        sign_proof(&self.chain, intent, self.holder()?, self.world.stamp())
+    }
+
+    /// Signs one call and adds its facts, for a process that is both agent and gate.
+    pub fn call<'a>(&self, intent: Intent<'a>, facts: Facts) -> Result<Call<'a>, Error> {
+        Ok(Call::new(
+            self.chain(),
+            self.prove(intent)?,
+            intent.action,
+            intent.args.borrowed(),
+            facts,
+        ))
+    }
+
+    /// The leaf's id.
+    pub fn id(&self) -> MandateId {
+        self.chain.leaf().id()
+    }
+
+    /// The leaf's subject.
+    pub fn subject(&self) -> &str {
+        &self.chain.leaf().link().subject
+    }
+
+    /// What the leaf states over what it inherits.
+    pub fn authority(&self) -> &Authority {
+        self.chain.leaf().authority()
+    }
+
+    /// The chain as text. It holds no secret, and is all that a child in another process needs.
+    pub fn chain(&self) -> String {
+        self.chain.text()
+    }
+
+    /// The chain's links.
+    pub fn links(&self) -> &VerifiedChain {
+        &self.chain
+    }
+
+    /// What this mandate's subtree has spent, and what it has left.
+    pub fn balance(&self) -> Result<Balance, Error> {
+        let no_ledger = || {
+            Error::new(
+                Reason::LedgerUnavailable,
+                "this mandate has no ledger: take it up with Ledger::hold",
+            )
+        };
+        self.ledger.as_ref().ok_or_else(no_ledger)?.balance(self.id())
+    }
+
+    fn child(&self, draft: Draft, share: bool) -> Result<Mandate, Error> {
+        let (draft, holder) = with_holder(draft, &self.world);
+        let chain = draft.sign_child(&self.chain, self.holder()?, self.world.stamp())?;
+        if let Some(ledger) = &self.ledger {
+            ledger.admit(&chain, share)?;
+        }
+        Ok(Mandate { chain, holder, ledger: self.ledger.clone(), world: self.world.clone() })
+    }
+
+    fn holder(&self) -> Result<&dyn Signer, Error> {
+        self.holder.as_deref().ok_or_else(|| {
+            Error::new(
+                Reason::SignerUnavailable,
+                "this mandate's draft named a proof_key: give it that key before it signs",
+            )
+        })
+    }
+}
+
+fn with_holder(draft: Draft, world: &World) -> (Draft, Option<Arc<dyn Signer>>) {
+    if draft.names_holder() {
+        return (draft, None);
+    }
+    let key = world.key();
+    (draft.proof_key(key.public()), Some(Arc::new(key)))
+}
+
+impl fmt::Debug for Mandate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Mandate")
+            .field("subject", &self.subject())
+            .field("id", &self.id())
+            .finish_non_exhaustive()
+    }
+}

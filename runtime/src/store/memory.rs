@@ -1,0 +1,46 @@
+//! A ledger that lives and dies with its process.
+
+use super::{Job, Round, Store, unavailable};
+use crate::{Error, Event};
+use mandat_core::ledger::MemoryRecords;
+use std::process;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub(crate) struct MemoryStore {
+    records: Mutex<MemoryRecords>,
+    process: u32,
+}
+
+impl MemoryStore {
+    pub fn new() -> Self {
+        MemoryStore { records: Mutex::default(), process: process::id() }
+    }
+
+    fn lock(&self) -> Result<MutexGuard<'_, MemoryRecords>, Error> {
+        if process::id() != self.process {
+            let cure = "share a ledger file between processes instead";
+            return Err(unavailable(format!(
+                "a fork copied this memory ledger, and its budgets with it: {cure}"
+            )));
+        }
+        // The rules change nothing while they run, so a panic in them leaves the records whole.
+        Ok(self.records.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl Store for MemoryStore {
+    fn transact(&self, job: &mut dyn Job) -> Result<(), Error> {
+        let mut records = self.lock()?;
+        match job.decide(&*records)? {
+            Round::Apply(changes) => records.apply(changes),
+            Round::Load(_) => {
+                return Err(unavailable("the memory ledger has nothing more to load"));
+            }
+        }
+        Ok(())
+    }
+
+    fn events(&self, limit: usize) -> Result<Vec<Event>, Error> {
+        Ok(self.lock()?.events(limit))
+    }
+}

@@ -1,0 +1,195 @@
+//! A ledger in a SQLite file, which threads and processes on one machine can share.
+
+use super::connection::Slot;
+use super::{Changes, Job, Query, Round, Snapshot, Store, schema, unavailable};
+use crate::{Error, Event, files, json};
+use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) struct SqliteStore {
+    path: PathBuf,
+    writer: Arc<Slot>,
+    /// Apart, so that a long read does not hold up this process's calls.
+    reader: Arc<Slot>,
+}
+
+impl SqliteStore {
+    pub fn create(path: &Path) -> Result<Self, Error> {
+        let store = SqliteStore::at(path)?;
+        // SQLite gives its other files this one's permissions, and discards a log left beside an empty file.
+        drop(files::create_private(path)?);
+        store.with(&store.writer, |connection| {
+            schema::claim(connection)?;
+            schema::migrate(connection, schema::MIGRATIONS)
+        })?;
+        Ok(store)
+    }
+
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let store = SqliteStore::at(path)?;
+        if !path.exists() {
+            return Err(unavailable(format!(
+                "there is no ledger at {path:?}: check the path, or make one with `mandat init`"
+            )));
+        }
+        store.with(&store.writer, |connection| schema::migrate(connection, schema::MIGRATIONS))?;
+        Ok(store)
+    }
+
+    fn at(path: &Path) -> Result<Self, Error> {
+        // A URL is left out of the message: it may hold a password.
+        if path.to_string_lossy().contains("://") {
+            return Err(unavailable(
+                "this version keeps ledgers in SQLite files only: give a path, not a URL",
+            ));
+        }
+        // An absolute path is never one of SQLite's special names, such as ":memory:" or "file:…".
+        let path = std::path::absolute(path).map_err(|error| files::failed(path, &error))?;
+        Ok(SqliteStore { path, writer: Slot::new(), reader: Slot::new() })
+    }
+
+    fn with<T>(
+        &self,
+        slot: &Slot,
+        work: impl FnOnce(&mut Connection) -> Result<T, Failure>,
+    ) -> Result<T, Error> {
+        slot.with(&self.path, work).map_err(|failure| match failure {
+            Failure::Mandat(error) => error,
+            Failure::Sqlite(error)
+                if error.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseBusy) =>
+            {
+                unavailable(format!(
+                    "another program has kept {:?} to itself for too long: end its transaction",
+                    self.path
+                ))
+            }
+            Failure::Sqlite(error) => unavailable(format!("{:?}: {error}", self.path)),
+        })
+    }
+}
+
+impl Store for SqliteStore {
+    fn transact(&self, job: &mut dyn Job) -> Result<(), Error> {
+        // A writer takes the lock before it reads: a lock upgraded later cannot be waited for.
+        let (slot, behavior) = match job.writes() {
+            true => (&self.writer, TransactionBehavior::Immediate),
+            false => (&self.reader, TransactionBehavior::Deferred),
+        };
+        self.with(slot, |connection| {
+            let transaction = connection.transaction_with_behavior(behavior)?;
+            // A newer Mandat may have migrated the file since it was opened.
+            schema::pending(&transaction, schema::MIGRATIONS)?;
+            let (mut snapshot, mut queries) = (Snapshot::default(), job.plan());
+            let changes = loop {
+                load(&transaction, &queries, &mut snapshot)?;
+                match job.decide(&snapshot)? {
+                    Round::Load(more) => queries = more,
+                    Round::Apply(changes) => break changes,
+                }
+            };
+            apply(&transaction, &changes)?;
+            Ok(transaction.commit()?)
+        })
+    }
+
+    fn events(&self, limit: usize) -> Result<Vec<Event>, Error> {
+        self.with(&self.reader, |connection| {
+            let mut latest = connection
+                .prepare_cached("SELECT event FROM events ORDER BY sequence DESC LIMIT ?1")?;
+            let texts = latest.query_map([i64::try_from(limit).unwrap_or(i64::MAX)], |row| {
+                row.get::<_, String>(0)
+            })?;
+            let texts: Vec<String> = texts.collect::<Result<_, _>>()?;
+            let decode = |text: &String| {
+                serde_json::from_str(text)
+                    .map_err(|error| unavailable(format!("an event is damaged: {error}")))
+            };
+            Ok(texts.iter().rev().map(decode).collect::<Result<_, _>>()?)
+        })
+    }
+}
+
+fn load(
+    connection: &Connection,
+    queries: &[Query],
+    snapshot: &mut Snapshot,
+) -> Result<(), Failure> {
+    let mut record = connection.prepare_cached("SELECT value FROM records WHERE key = ?1")?;
+    let mut range = connection.prepare_cached(
+        "SELECT entry FROM entries WHERE entry > ?1 AND entry < ?2 ORDER BY entry",
+    )?;
+    for query in queries {
+        match query {
+            Query::Record(key) => {
+                let text: Option<String> = match key.decision_id() {
+                    None => record.query_one([key.to_string()], |row| row.get(0)),
+                    Some(id) => connection.query_one(
+                        "SELECT event FROM events WHERE decision = ?1",
+                        [id.to_string()],
+                        |row| row.get(0),
+                    ),
+                }
+                .optional()?;
+                snapshot.add_record(*key, text.as_deref())?;
+            }
+            Query::Scan(scan) => {
+                let entries = range.query_map(scan.text_bounds(), |row| row.get(0))?;
+                let entries: Vec<String> =
+                    entries.take(scan.limit() as usize).collect::<Result<_, _>>()?;
+                snapshot.add_scan(*scan, &entries)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn apply(connection: &Connection, changes: &Changes) -> Result<(), Failure> {
+    let run = |sql, parameters: &[&dyn rusqlite::ToSql]| {
+        connection.prepare_cached(sql)?.execute(parameters)
+    };
+    for (key, record) in &changes.records {
+        match record {
+            Some(record) => run(
+                "INSERT INTO records VALUES (?1, ?2) ON CONFLICT (key) DO UPDATE SET value = excluded.value",
+                params![key.to_string(), record.encode()?],
+            ),
+            None => run("DELETE FROM records WHERE key = ?1", params![key.to_string()]),
+        }?;
+    }
+    for (list, position, listed) in &changes.entries {
+        let sql = if *listed {
+            "INSERT OR IGNORE INTO entries VALUES (?1)"
+        } else {
+            "DELETE FROM entries WHERE entry = ?1"
+        };
+        run(sql, params![list.entry_text(position)])?;
+    }
+    for event in &changes.events {
+        let decision = event.decision_id().map(|id| id.to_string());
+        run(
+            "INSERT INTO events (decision, event) VALUES (?1, ?2)",
+            params![decision, json::to_text(event)?],
+        )?;
+    }
+    Ok(())
+}
+
+/// Lets `?` carry both kinds of error up to the one place that knows the file's name.
+#[derive(Debug)]
+pub(super) enum Failure {
+    Mandat(Error),
+    Sqlite(rusqlite::Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Failure::Mandat(error)
+    }
+}
+
+impl From<rusqlite::Error> for Failure {
+    fn from(error: rusqlite::Error) -> Self {
+        Failure::Sqlite(error)
+    }
+}
