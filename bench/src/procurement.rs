@@ -1,0 +1,134 @@
+//! The procurement example's authority in Mandat, with budgets and uses raised to last a whole run.
+
+use crate::order::{ACTION, CATEGORY, Order, random_sku};
+use anyhow::Result;
+use mandat::{Draft, Intent, Key, Ledger, Mandate, Mapping, PublicKey, json::Value};
+use mandat_core::Stamp;
+use serde::Serialize;
+use serde_json::json;
+use std::path::Path;
+
+const MAPPING: &str = r#"{
+    "resource": "category:{category}/product:{sku}", "counterparty": "supplier:{supplier}",
+    "destination": "plant:{plant}", "amount": "{price} * {quantity}", "unit_price": "{price}",
+    "currency": "EUR"
+}"#;
+
+/// A ledger, and the key that it trusts.
+pub struct Organisation {
+    pub ledger: Ledger,
+    pub mapping: Mapping,
+    key: Key,
+}
+
+/// An ordering agent, which may buy one product.
+pub struct Orderer {
+    pub mandate: Mandate,
+    sku: String,
+}
+
+impl Organisation {
+    pub fn on_memory() -> Result<Self> {
+        Self::new(|root| Ledger::memory([root]))
+    }
+
+    pub fn on_sqlite(path: &Path) -> Result<Self> {
+        Self::new(|root| Ledger::create(path, [root]))
+    }
+
+    fn new(create: impl FnOnce(PublicKey) -> Result<Ledger, mandat::Error>) -> Result<Self> {
+        let key = Key::generate();
+        Ok(Organisation { ledger: create(key.public())?, mapping: Mapping::parse(MAPPING)?, key })
+    }
+
+    /// A chain of `links` links of which the ledger has seen none. Those beyond three come after
+    /// the root and inherit everything.
+    pub fn unknown_orderer(&self, links: u64) -> Result<Orderer> {
+        let (root_holder, holder) = (Key::generate(), Key::generate());
+        let stamp = Stamp { now: self.ledger.now(), nonce: fastrand::u128(..).to_le_bytes() };
+        let draft = procurement(links).proof_key(root_holder.public());
+        let root = draft.sign_root(self.ledger.id(), &self.key, stamp)?;
+
+        let mut parent = Mandate::new(&root.text(), root_holder)?;
+        for level in 3..links {
+            parent = parent.delegate(Draft::new(format!("agent:manager-{level}")))?;
+        }
+        let negotiator = parent.delegate(negotiation([holder.public()]))?;
+        let sku = random_sku();
+        let mandate = negotiator.delegate(ordering(&sku).proof_key(holder.public()))?;
+        Ok(Orderer { mandate: mandate.with_key(holder)?, sku })
+    }
+
+    /// A chain that the ledger has verified, with its leaf's budget and uses allocated.
+    pub fn known_orderer(&self, links: u64) -> Result<Orderer> {
+        let orderer = self.unknown_orderer(links)?;
+        self.ledger.allocate(&orderer.mandate.chain())?;
+        Ok(orderer)
+    }
+
+    /// A known chain of two links, whose children go through the ledger.
+    pub fn negotiator(&self) -> Result<Mandate> {
+        Ok(self.ledger.issue(&self.key, procurement(3))?.delegate(negotiation("any"))?)
+    }
+
+    /// A known chain of two links, whose children the ledger is not told of.
+    pub fn remote_negotiator(&self) -> Result<Mandate> {
+        let holder = Key::generate();
+        let draft = negotiation("any").proof_key(holder.public());
+        let known = self.ledger.issue(&self.key, procurement(3))?.delegate(draft)?;
+        Ok(Mandate::new(&known.chain(), holder)?)
+    }
+
+    /// The JSON text that a gate hands the ledger, with a new proof.
+    pub fn wire_call(&self, orderer: &Orderer, order: &Order) -> Result<String> {
+        let args = Value::of(order)?;
+        let facts = self.mapping.facts(&args, None)?;
+        Ok(serde_json::to_string(&orderer.mandate.call(Intent::new(ACTION, &args), facts)?)?)
+    }
+}
+
+impl Orderer {
+    /// A new leaf with a new key.
+    pub fn under(negotiator: &Mandate) -> Result<Orderer> {
+        let sku = random_sku();
+        Ok(Orderer { mandate: negotiator.delegate(ordering(&sku))?, sku })
+    }
+
+    pub fn order(&self) -> Order {
+        Order::random(&self.sku)
+    }
+}
+
+fn procurement(links: u64) -> Draft {
+    Draft::new("agent:procurement")
+        .sponsor("team:plant-7-maintenance")
+        .ttl("8h")
+        .actions(["catalog.search", "offer.request", ACTION])
+        .resources([format!("category:{CATEGORY}")])
+        .counterparties(["supplier:A", "supplier:B", "supplier:C"])
+        .purposes(["plant-7-maintenance"])
+        .currency("EUR")
+        .max_budget("100000000000000.00")
+        .max_unit_price("850.00")
+        .destinations(["plant:7"])
+        .max_delegation_depth(links - 1)
+}
+
+fn negotiation(ordering_keys: impl Serialize) -> Draft {
+    Draft::new("agent:negotiation")
+        .ttl("2h")
+        .actions(["offer.request", ACTION])
+        .counterparties(["supplier:A", "supplier:B"])
+        .set("delegate_only", json!({"actions": [ACTION], "to": ordering_keys}))
+}
+
+/// The leaf's draft.
+pub fn ordering(sku: &str) -> Draft {
+    Draft::new("agent:ordering")
+        .actions([ACTION])
+        .resources([format!("category:{CATEGORY}/product:{sku}")])
+        .counterparties(["supplier:B"])
+        .destinations(["plant:7"])
+        .max_budget("4200000000.00")
+        .max_uses(1_000_000)
+}

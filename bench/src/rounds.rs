@@ -1,0 +1,83 @@
+//! Timing in short interleaved rounds, so that whatever else the machine does falls on all rows alike.
+
+use anyhow::{Context, Result};
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+/// Every row's round is about this long. If slow rows had longer rounds, the scheduler would
+/// interrupt more of theirs.
+const ROUND_SECONDS: f64 = 0.002;
+const WARM_UP_ROUNDS: usize = 9;
+const WARM_UP_OPERATIONS: usize = 16;
+
+/// One kind of work to time.
+pub struct Row {
+    pub name: &'static str,
+    /// Runs so many operations, and returns their mean in seconds.
+    round: Box<dyn FnMut(usize) -> Result<f64>>,
+}
+
+impl Row {
+    /// Each operation gets an input of its own from `prepare`, which is not timed. `operation` is,
+    /// and must fail unless its work succeeded.
+    pub fn new<I>(
+        name: &'static str,
+        mut prepare: impl FnMut() -> Result<I> + 'static,
+        mut operation: impl FnMut(&mut I) -> Result<()> + 'static,
+    ) -> Row {
+        let round = move |count: usize| {
+            let mut inputs = (0..count).map(|_| prepare()).collect::<Result<Vec<_>>>()?;
+            let start = Instant::now();
+            inputs.iter_mut().try_for_each(|input| operation(black_box(input)))?;
+            Ok(start.elapsed().as_secs_f64() / count as f64)
+        };
+        Row { name, round: Box::new(round) }
+    }
+
+    fn mean_of(&mut self, count: usize) -> Result<f64> {
+        (self.round)(count).with_context(|| format!("in the row {:?}", self.name))
+    }
+
+    /// Returns how many operations fill a round.
+    fn warm_up(&mut self) -> Result<usize> {
+        let means = (0..WARM_UP_ROUNDS).map(|_| self.mean_of(WARM_UP_OPERATIONS));
+        Ok((ROUND_SECONDS / median(means.collect::<Result<_>>()?)).ceil() as usize)
+    }
+}
+
+/// What a run measured.
+pub struct Timings {
+    pub rounds: usize,
+    /// Each row's name, and the median of its rounds' means in seconds.
+    pub rows: Vec<(&'static str, f64)>,
+}
+
+impl Timings {
+    /// A row's time, unless it was filtered out.
+    pub fn seconds(&self, row: &str) -> Option<f64> {
+        self.rows.iter().find(|(name, _)| *name == row).map(|(_, seconds)| *seconds)
+    }
+}
+
+/// Gives every row a round, in a new order each time, until `run_time` is over.
+pub fn interleave(mut rows: Vec<Row>, run_time: Duration) -> Result<Timings> {
+    let counts = rows.iter_mut().map(Row::warm_up).collect::<Result<Vec<_>>>()?;
+    let mut means = vec![Vec::new(); rows.len()];
+    let mut turns: Vec<_> = (0..rows.len()).collect();
+    let mut rounds = 0;
+    let start = Instant::now();
+    while start.elapsed() < run_time {
+        fastrand::shuffle(&mut turns);
+        for &turn in &turns {
+            means[turn].push(rows[turn].mean_of(counts[turn])?);
+        }
+        rounds += 1;
+    }
+    let rows = rows.iter().zip(means).map(|(row, means)| (row.name, median(means))).collect();
+    Ok(Timings { rounds, rows })
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
