@@ -1,3 +1,5 @@
-//! The command.
+//! The `mandat` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    mandat_cli::run(std::env::args_os()).into()
+}

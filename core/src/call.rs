@@ -200,11 +200,10 @@ impl<'a> ParsedCall<'a> {
             chain.leaf().map_or(Vec::new(), |leaf| wrong_leaf(leaf, proof.mandate, signed.signer));
         let chain = chain.verify();
         let holder = chain.as_ref().ok().and_then(|chain| chain.leaf().holder.as_ref());
-        issues.extend(signed.verify(holder).err().map(|issue| issue.at("proof")));
+        issues.extend(signed.forgery(holder).map(|issue| issue.at("proof")));
         for (index, (signed, _)) in approvals.iter().enumerate() {
-            issues.extend(
-                signed.verify(None).err().map(|issue| issue.at(format!("approvals[{index}]"))),
-            );
+            issues
+                .extend(signed.forgery(None).map(|issue| issue.at(format!("approvals[{index}]"))));
         }
         let chain = match (chain, Error::if_any(issues)) {
             (Ok(chain), Ok(())) => chain,

@@ -5,6 +5,7 @@ use crate::mandate::{self, Authority, Link, Origin};
 use crate::{AccountId, Digest, Error, Issue, MandateId, PublicKey, Reason, limits, narrowing};
 use alloc::{boxed::Box, format, string::String, sync::Arc, vec::Vec};
 use ed25519_dalek::VerifyingKey;
+use serde::{Serialize, Serializer, ser::SerializeStruct};
 
 /// Links that were verified before, found by their exact text.
 ///
@@ -71,9 +72,9 @@ impl<'a> Chain<'a> {
             let holder = match link {
                 Parsed::Known(known) => known.holder,
                 Parsed::New(new) => {
-                    let verified =
-                        new.signed.verify(above.as_ref().and_then(|(_, key)| key.as_ref()));
-                    issues.extend(verified.err().map(|issue| issue.at("signature").of(new.id)));
+                    let forgery =
+                        new.signed.forgery(above.as_ref().and_then(|(_, key)| key.as_ref()));
+                    issues.extend(forgery.map(|issue| issue.at("signature").of(new.id)));
                     *keys.push_mut(new.link.proof_key.decompress())
                 }
             };
@@ -253,11 +254,23 @@ impl VerifiedLink {
     }
 }
 
+impl Serialize for VerifiedLink {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = serializer.serialize_struct("VerifiedLink", 4)?;
+        object.serialize_field("mandate", &self.id)?;
+        object.serialize_field("signer", &self.signer)?;
+        object.serialize_field("stated", &self.link)?;
+        object.serialize_field("effective", &self.authority)?;
+        object.end()
+    }
+}
+
 /// A chain that has passed stage 2. That says nothing yet of trust, narrowing, time or revocation.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct VerifiedChain {
     /// Never empty.
     links: Vec<Arc<VerifiedLink>>,
+    #[serde(skip)]
     fresh: bool,
 }
 

@@ -54,19 +54,20 @@ impl<'a> Signed<'a> {
         Digest::of(self.input.as_bytes())
     }
 
-    /// `known` is a key that is already decompressed, and is used only if it is the signer's.
-    pub fn verify(&self, known: Option<&VerifyingKey>) -> Result<(), Issue> {
-        let key = known
-            .filter(|key| *key.as_bytes() == self.signer.0)
-            .copied()
-            .or_else(|| self.signer.decompress());
-        match key.map(|key| key.verify_strict(self.input.as_bytes(), &self.signature)) {
-            Some(Ok(())) => Ok(()),
-            _ => Err(Issue::new(
-                Reason::SignatureInvalid,
-                "the signature does not match the signed text and its key",
-            )),
+    /// The issue with the signature, unless it is valid. `known` is a key that is already
+    /// decompressed, and is used only if it is the signer's.
+    #[must_use]
+    pub fn forgery(&self, known: Option<&VerifyingKey>) -> Option<Issue> {
+        let known = known.filter(|key| *key.as_bytes() == self.signer.0).copied();
+        let key = known.or_else(|| self.signer.decompress());
+        if key.is_some_and(|key| key.verify_strict(self.input.as_bytes(), &self.signature).is_ok())
+        {
+            return None;
         }
+        Some(Issue::new(
+            Reason::SignatureInvalid,
+            "the signature does not match the signed text and its key",
+        ))
     }
 }
 

@@ -16,9 +16,8 @@ pub fn read_mapping(path: impl AsRef<Path>) -> Result<Mapping, Error> {
     Mapping::parse(read(path.as_ref())?)
 }
 
-/// The chain, proof or approval in a file's bytes, without the byte-order mark and the line ends
-/// that editors and shells put around it.
-pub fn signed_text(bytes: &[u8]) -> Result<&str, Error> {
+/// A file's text, without the byte-order mark and the line ends that editors and shells put around it.
+pub fn bare_text(bytes: &[u8]) -> Result<&str, Error> {
     without_bom(bytes).map(str::trim)
 }
 

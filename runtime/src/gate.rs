@@ -1,5 +1,6 @@
 //! What a gate asks of a ledger: authorize, dispatch, and then settle.
 
+use crate::world::World;
 use crate::{
     Call, Decision, DecisionId, Denied, Error, Ledger, Outcome, Permit, Reservation, ReservationId,
     VerifiedCall,
@@ -51,6 +52,11 @@ impl Ledger {
         self.execute(&Settle { id: reservation, outcome, actor: self.actor() })
     }
 
+    /// The denial that a gate gives when it cannot even open its ledger.
+    pub fn unreachable(error: Error) -> Decision {
+        unrecorded(&World::system(), None, error)
+    }
+
     pub(crate) fn authorize_verified(&self, call: Result<VerifiedCall, Error>) -> Decision {
         let operation = Authorize { call, audience: self.shared_audience().clone() };
         self.decide(&operation, &operation.call)
@@ -77,15 +83,9 @@ impl Ledger {
         operation: &impl Operation<Output = Decision>,
         call: &Result<VerifiedCall, Error>,
     ) -> Decision {
-        let decision = self.execute(operation).unwrap_or_else(|error| {
-            let stamp = self.world.stamp();
-            Decision::refusing(
-                DecisionId::new(stamp.now, stamp.nonce),
-                call.as_ref().ok(),
-                error,
-                stamp.now,
-            )
-        });
+        let decision = self
+            .execute(operation)
+            .unwrap_or_else(|error| unrecorded(&self.world, call.as_ref().ok(), error));
         if let Ok(call) = call
             && decision.chain_is_trusted()
         {
@@ -93,4 +93,9 @@ impl Ledger {
         }
         decision
     }
+}
+
+fn unrecorded(world: &World, call: Option<&VerifiedCall>, error: Error) -> Decision {
+    let stamp = world.stamp();
+    Decision::refusing(DecisionId::new(stamp.now, stamp.nonce), call, error, stamp.now)
 }

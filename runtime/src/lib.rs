@@ -55,3 +55,8 @@ pub use mandat_core::{
     PublicKey, PublicView, Reason, ReservationId, Signer, Time, Total, Ttl, VerifiedCall,
     VerifiedChain, VerifiedLink, diff, json, limits,
 };
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/rust.md")]
+struct ManualExamplesRun;

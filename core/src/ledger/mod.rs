@@ -28,6 +28,7 @@ mod snapshot;
 mod standing;
 mod task;
 mod transaction;
+mod tree_text;
 mod trust;
 mod upkeep;
 

@@ -156,6 +156,13 @@ pub(super) trait RecordId: Copy {
     fn bytes(self) -> [u8; 32];
 }
 
+/// The id in a table that has one record.
+impl RecordId for () {
+    fn bytes(self) -> [u8; 32] {
+        [0; 32]
+    }
+}
+
 macro_rules! record_ids {
     ($($type:ty: |$id:pat_param| $bytes:expr,)*) => {
         $(impl RecordId for $type {
@@ -171,7 +178,6 @@ macro_rules! record_ids {
 }
 
 record_ids! {
-    (): |_| [],
     u16: |slot| slot.to_be_bytes(),
     Digest: |digest| digest.0,
     MandateId: |id| id.0.0,

@@ -1,0 +1,77 @@
+//! From what was typed to what it names: a file, a key, a mandate.
+
+use crate::arguments::Holder;
+use mandat::{
+    Error, Key, Ledger, Mandate, MandateId, NoCache, PublicKey, Reason, Target, VerifiedChain,
+    files,
+};
+use std::{io, path::Path};
+
+pub const STDIN: &str = "-";
+
+pub fn bytes(path: impl AsRef<Path>) -> Result<Vec<u8>, Error> {
+    match path.as_ref() {
+        path if path == Path::new(STDIN) => {
+            files::read_from(io::stdin()).map_err(|error| files::failed(path, &error))
+        }
+        path => files::read(path),
+    }
+}
+
+/// A file's text, without what editors and shells put around it.
+pub fn text(path: impl AsRef<Path>) -> Result<String, Error> {
+    files::bare_text(&bytes(path)?).map(String::from)
+}
+
+/// JSON as it was typed, or else `@` and its file.
+pub fn json(argument: &str) -> Result<String, Error> {
+    argument.strip_prefix('@').map_or_else(|| Ok(argument.into()), text)
+}
+
+pub fn chain(path: impl AsRef<Path>) -> Result<VerifiedChain, Error> {
+    VerifiedChain::from_text(&text(path)?, &NoCache)
+}
+
+pub fn mandate(holder: &Holder, ledger: Option<&Ledger>) -> Result<Mandate, Error> {
+    let (chain, key) = (text(&holder.chain)?, Key::load(&holder.key)?);
+    match ledger {
+        Some(ledger) => ledger.hold(&chain, key),
+        None => Mandate::new(&chain, key),
+    }
+}
+
+pub fn public_key(argument: &str) -> Result<PublicKey, Error> {
+    argument.parse().or_else(|error| {
+        if Path::new(argument).is_file() { public_key_in(argument.as_ref()) } else { Err(error) }
+    })
+}
+
+pub fn public_keys(arguments: &[String]) -> Result<Vec<PublicKey>, Error> {
+    arguments.iter().map(|argument| public_key(argument)).collect()
+}
+
+pub fn public_key_in(path: &Path) -> Result<PublicKey, Error> {
+    Key::load(path)
+        .map(|key| key.public())
+        .or_else(|error| PublicKey::from_pem(&text(path)?).map_err(|_| error))
+}
+
+pub fn mandate_id(argument: &str) -> Result<MandateId, Error> {
+    let unknown = || {
+        Error::new(
+            Reason::NotFound,
+            "no such mandate: give its whole id (\"sha256:…\") or its chain's file",
+        )
+    };
+    argument.parse().or_else(|_| leaf_in(argument).unwrap_or_else(|| Err(unknown())))
+}
+
+pub fn target(argument: &str) -> Result<Target, Error> {
+    argument
+        .parse()
+        .or_else(|error| leaf_in(argument).map_or(Err(error), |leaf| leaf.map(Target::Mandate)))
+}
+
+fn leaf_in(path: &str) -> Option<Result<MandateId, Error>> {
+    Path::new(path).exists().then(|| chain(path).map(|chain| chain.leaf().id()))
+}

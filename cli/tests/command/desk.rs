@@ -1,0 +1,97 @@
+//! A folder with a ledger, a root key and a mandate for 100 EUR.
+
+use serde_json::Value;
+use std::io::Write;
+use std::process::{Child, Command, Stdio};
+
+pub const MAPPING: &str = r#"{"amount":"{euros}","currency":"EUR"}"#;
+
+pub struct Desk(pub tempfile::TempDir);
+
+pub struct Ran {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Desk {
+    pub fn new() -> Desk {
+        let desk = Desk(tempfile::tempdir().unwrap());
+        desk.ok("key new org.pem");
+        desk.ok("key new agent.pem");
+        desk.ok("init --root org.pem");
+        let terms =
+            "--subject buyer --sponsor team --ttl 1h --action pay --currency EUR --max-budget 100";
+        desk.write(
+            "agent.chain",
+            desk.ok(&format!("issue --key org.pem --proof-key agent.pem {terms}")),
+        );
+        desk
+    }
+
+    /// Starts the command, which then waits for its standard input. No word may hold a space.
+    pub fn start(&self, words: &str) -> Child {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_mandat"));
+        command.args(words.split(' ')).current_dir(&self.0).env("MANDAT_LEDGER", "ledger.db");
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    pub fn run(&self, words: &str, input: impl AsRef<[u8]>) -> Ran {
+        let mut child = self.start(words);
+        feed(&mut child, input);
+        finish(child)
+    }
+
+    pub fn ok(&self, words: &str) -> String {
+        let ran = self.run(words, "");
+        assert_eq!(ran.status, 0, "mandat {words}: {}", ran.stderr);
+        ran.stdout
+    }
+
+    pub fn json(&self, words: &str, input: impl AsRef<[u8]>) -> (i32, Value) {
+        let ran = self.run(&format!("{words} --json"), input);
+        (ran.status, ran.json())
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::write(self.0.path().join(name), contents).unwrap();
+    }
+
+    pub fn payment(&self, chain: &str, euros: u32) -> String {
+        self.ok(&format!(r#"sign --chain {chain} --key agent.pem pay --args {{"euros":{euros}}} --mapping {MAPPING}"#))
+    }
+
+    pub fn child(&self, terms: &str) -> String {
+        self.ok(&format!("delegate --share --chain agent.chain --key agent.pem --proof-key agent.pem --subject child {terms}"))
+    }
+
+    pub fn reserve(&self, call: &str) -> String {
+        self.json("authorize", call).1["reservation"].as_str().unwrap().into()
+    }
+
+    pub fn available(&self) -> Value {
+        self.json("balance agent.chain", "").1["budget"]["available"].take()
+    }
+}
+
+impl Ran {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|_| panic!("not JSON: {}{}", self.stdout, self.stderr))
+    }
+}
+
+pub fn feed(child: &mut Child, input: impl AsRef<[u8]>) {
+    // A command that needs no input may be gone already.
+    child.stdin.take().unwrap().write_all(input.as_ref()).ok();
+}
+
+pub fn finish(child: Child) -> Ran {
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Ran {
+        status: output.status.code().unwrap(),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
+}
