@@ -1,0 +1,177 @@
+//! Drafts are kinder than the wire, and still ignore nothing.
+
+use crate::forger::{NOW, key, outcome};
+use mandat_core::{Draft, Error, PrivateKey, Signer, Stamp, Time, VerifiedChain};
+use serde_json::{Value, json};
+
+const STAMP: Stamp = Stamp { now: Time(NOW), nonce: [1; 16] };
+
+fn normal(text: impl AsRef<[u8]>) -> Result<Value, Error> {
+    Ok(json!(Draft::parse(text)?.normalise()?))
+}
+
+fn child() -> Draft {
+    Draft::new("agent:a").proof_key(key().public())
+}
+
+fn root() -> Draft {
+    child().sponsor("team:a").actions(["pay"]).ttl("1h")
+}
+
+fn sign(draft: Draft) -> Result<VerifiedChain, Error> {
+    draft.sign_root("test-a", &key(), STAMP)
+}
+
+#[test]
+fn a_draft_is_read_as_any_editor_saves_it() {
+    let saved = "\u{feff}{\r\n\t\"actions\": [\"pay\"]\r\n}\r\n";
+    assert_eq!(normal(saved).unwrap(), json!({"actions": ["pay"]}));
+    assert_eq!(outcome(normal(b"\xff\xfe{\0}\0")), "MALFORMED");
+}
+
+#[test]
+fn a_time_is_rfc_3339_in_any_spelling_but_needs_its_zone() {
+    let end = |time: Value| normal(json!({"expires_at": time}).to_string());
+    for time in [
+        json!("2027-01-02T09:00:00Z"),
+        json!("2027-01-02t09:00:00z"),
+        json!("2027-01-02 09:00:00Z"),
+        json!("2027-01-02T10:00:00+01:00"),
+        json!("2027-01-02 03:30:00-05:30"),
+        json!("2027-01-02T09:00:00.000Z"),
+        json!(1_798_880_400),
+    ] {
+        assert_eq!(end(time.clone()).unwrap()["expires_at"], "2027-01-02T09:00:00Z", "{time}");
+    }
+    for time in [
+        json!("2027-01-02T09:00:00"),
+        json!("2027-01-02"),
+        json!("2027-02-30T09:00:00Z"),
+        json!("1969-12-31T00:00:00Z"),
+        json!(1_798_880_400_000_u64),
+        json!(-1),
+    ] {
+        assert_eq!(outcome(end(time.clone())), "MALFORMED", "{time}");
+    }
+}
+
+#[test]
+fn a_ttl_counts_from_now_and_must_be_a_length_of_time() {
+    for (ttl, seconds) in
+        [("90s", 90), ("15m", 900), ("8h", 28_800), ("1h 30m", 5400), ("7d", 604_800)]
+    {
+        assert_eq!(
+            sign(root().ttl(ttl)).unwrap().leaf().authority().expires_at,
+            Time(NOW + seconds)
+        );
+    }
+    for ttl in ["", "0s", "-5m", "5m ago", "15", "soon", "1 month"] {
+        assert_eq!(outcome(sign(root().ttl(ttl))), "MALFORMED", "{ttl}");
+    }
+    assert_eq!(outcome(normal(r#"{"ttl": "1h", "expires_at": 1798880400}"#)), "MALFORMED");
+}
+
+#[test]
+fn an_amount_in_a_draft_never_passes_through_a_float() {
+    let budget = |text| normal(format!(r#"{{"constraints": {{"max_budget": {text}}}}}"#));
+    for (text, expected) in [
+        ("123456789012345678.123456789", "123456789012345678.123456789"),
+        ("1E+2", "100"),
+        ("\"0.10\"", "0.1"),
+        ("\"any\"", "any"),
+    ] {
+        assert_eq!(budget(text).unwrap()["constraints"]["max_budget"], expected);
+    }
+    for text in ["0.1234567891", "-1", "\"10,000\"", "true", "null"] {
+        assert_eq!(outcome(budget(text)), "MALFORMED", "{text}");
+    }
+}
+
+#[test]
+fn a_misspelt_or_misplaced_field_is_refused_with_the_right_name() {
+    for (draft, meant) in [
+        (json!({"action": ["pay"]}), "actions"),
+        (json!({"Actions": ["pay"]}), "actions"),
+        (json!({"constraints": {"max_budgte": 5}}), "max_budget"),
+        (json!({"constraints": {"maxUses": 5}}), "max_uses"),
+        (json!({"max_budget": 5}), "max_budget"),
+    ] {
+        let error = normal(draft.to_string()).unwrap_err().to_string();
+        let hint = format!("did you mean \"{meant}\"");
+        assert!(error.starts_with("UNKNOWN_FIELD") && error.contains(&hint), "{error}");
+    }
+    for name in ["v", "nonce", "parent"] {
+        assert_eq!(outcome(normal(json!({name: 1}).to_string())), "UNKNOWN_FIELD");
+    }
+}
+
+#[test]
+fn every_fault_of_a_draft_is_listed_with_its_path() {
+    let draft =
+        json!({"actions": ["a", "b*"], "purposes": null, "constraints": {"max_uses": true}});
+    let error = normal(draft.to_string()).unwrap_err();
+    let paths: Vec<_> = error.issues().iter().map(|issue| &*issue.path).collect();
+    assert_eq!(paths, ["actions[1]", "purposes", "constraints.max_uses"]);
+}
+
+#[test]
+fn a_root_starts_30_seconds_ago_with_depth_3_and_nothing_that_it_does_not_state() {
+    let found = json!(sign(root()).unwrap().leaf().authority());
+    let expected = json!({
+        "not_before": NOW - 30, "max_delegation_depth": 3, "audiences": ["test-a"],
+        "resources": [], "counterparties": [], "purposes": [], "destinations": [],
+        "currency": null, "max_budget": "0", "max_unit_price": "any", "max_uses": "any",
+    });
+    for (name, value) in expected.as_object().unwrap() {
+        assert_eq!(found[name], *value, "{name}");
+    }
+}
+
+#[test]
+fn an_incomplete_root_is_not_signed() {
+    for draft in [
+        child().actions(["pay"]).ttl("1h"),
+        child().sponsor("team:a").ttl("1h"),
+        child().sponsor("team:a").actions(["pay"]),
+        root().max_budget("1"),
+        root().expires_at(Time(NOW - 60)),
+    ] {
+        assert_eq!(outcome(sign(draft.clone())), "MALFORMED", "{draft:?}");
+    }
+    assert_eq!(outcome(sign(root().max_budget("0"))), "ok");
+}
+
+#[test]
+fn a_childs_ttl_is_cut_to_its_parent_but_a_stated_time_is_refused() {
+    let parent = sign(root()).unwrap();
+    for (ttl, seconds) in [("10m", 600), ("2h", 3600)] {
+        let chain = child().ttl(ttl).sign_child(&parent, &key(), STAMP).unwrap();
+        let authority = chain.leaf().authority();
+        assert_eq!(
+            (authority.expires_at, authority.max_delegation_depth),
+            (Time(NOW + seconds), 2)
+        );
+    }
+    for draft in [child().expires_at(Time(NOW + 3601)), child().not_before(Time(NOW - 31))] {
+        assert_eq!(outcome(draft.sign_child(&parent, &key(), STAMP)), "AUTHORITY_AMPLIFICATION");
+    }
+}
+
+#[test]
+fn a_child_is_signed_only_by_its_parents_holder_and_only_if_it_narrows() {
+    let parent = sign(root()).unwrap();
+    assert!(child().sign_child(&parent, &PrivateKey::from_seed(&[8; 32]), STAMP).is_err());
+    let signed = |draft: Draft| outcome(draft.sign_child(&parent, &key(), STAMP));
+    assert_eq!(signed(child().actions(["pay", "refund"])), "AUTHORITY_AMPLIFICATION");
+    assert_eq!(signed(child().sponsor("team:b")), "MALFORMED");
+}
+
+#[test]
+fn a_normalised_draft_is_a_draft_that_normalises_to_itself() {
+    let rule =
+        json!([{"actions": "any", "above": 1e2, "approvers": [key().public()], "required": 1}]);
+    let draft =
+        root().ttl("36h").resources(["b", "a/x", "a"]).currency("EUR").set("approval", rule);
+    let once = json!(draft.normalise().unwrap());
+    assert_eq!(normal(once.to_string()).unwrap(), once);
+}

@@ -1,0 +1,10 @@
+//! The rules that need no ledger: values, drafts, mappings, signed objects and sizes.
+
+mod amounts;
+mod drafts;
+mod forger;
+mod input_digest;
+mod json;
+mod jws;
+mod limits;
+mod mappings;
