@@ -34,11 +34,13 @@ pub(crate) struct Approval {
 
 impl Approval {
     pub fn parse(text: &str) -> Result<(Signed<'_>, Approval), Error> {
-        let (signed, (approves, expires_at)) = Signed::open(text, TYP, |mut fields, _| {
-            let approves = fields.required("approves", Value::parsed);
-            let expires_at = fields.required("expires_at", |time| Time::read(time, Dialect::Wire));
-            fields.finish(|| approves.zip(expires_at))
-        })?;
+        let (signed, (approves, expires_at)) =
+            Signed::open(text, TYP, None, |mut fields, _, _| {
+                let approves = fields.required("approves", Value::parsed);
+                let expires_at =
+                    fields.required("expires_at", |time| Time::read(time, Dialect::Wire));
+                fields.finish(|| approves.zip(expires_at))
+            })?;
         let approval = Approval { id: signed.id(), approver: signed.signer, approves, expires_at };
         Ok((signed, approval))
     }

@@ -5,7 +5,7 @@ use crate::json::{self, Dialect, Fields, Object, Value};
 use crate::jws::Signed;
 use crate::proof::{SignedProof, args_digest};
 use crate::{
-    Chain, Digest, Error, Facts, Issue, LinkCache, MandateId, PublicKey, Reason, Time,
+    Chain, Digest, Error, Facts, Issue, LinkCache, MandateId, PublicKey, Reason, Text, Time,
     VerifiedChain,
 };
 use crate::{chain, limits};
@@ -90,11 +90,11 @@ pub struct CallSummary {
     /// The root's sponsor.
     pub sponsor: Arc<str>,
     /// The gate that the proof was made for.
-    pub audience: String,
+    pub audience: Text,
     /// The tool's action.
-    pub action: String,
+    pub action: Text,
     /// The proof's purpose.
-    pub purpose: Option<String>,
+    pub purpose: Option<Text>,
     /// The digest of the canonical arguments.
     pub args: Digest,
     /// What the call touches and costs.
@@ -162,7 +162,8 @@ impl<'a> ParsedCall<'a> {
     fn read(call: &'a Value, cache: &dyn LinkCache) -> Result<Self, Error> {
         let mut fields = Fields::of(call)?;
         let chain = fields.required("chain", |chain| Chain::parse(chain.text()?, cache));
-        let proof = fields.required("proof", |proof| SignedProof::parse(proof.text()?));
+        let header = chain.as_ref().and_then(Chain::proof_header);
+        let proof = fields.required("proof", |proof| SignedProof::parse(proof.text()?, header));
         let approvals = fields.optional("approvals", |approvals| match approvals {
             Value::Array(many) if many.len() > limits::APPROVALS => {
                 Err(Error::past_limit(limits::APPROVALS, "approvals"))

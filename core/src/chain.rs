@@ -1,9 +1,12 @@
 //! A chain of links. [`Chain`] has sound form; only its signatures make a [`VerifiedChain`].
 
-use crate::jws::Signed;
+use crate::jws::{Header, Signed};
 use crate::mandate::{self, Authority, Link, Origin};
-use crate::{AccountId, Digest, Error, Issue, MandateId, PublicKey, Reason, limits, narrowing};
+use crate::{
+    AccountId, Digest, Error, Issue, MandateId, PublicKey, Reason, limits, narrowing, proof,
+};
 use alloc::{boxed::Box, format, string::String, sync::Arc, vec::Vec};
+use arrayvec::ArrayVec;
 use ed25519_dalek::VerifyingKey;
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
@@ -38,6 +41,7 @@ struct NewLink<'a> {
     id: MandateId,
     signed: Signed<'a>,
     link: Link,
+    holder: Option<VerifyingKey>,
 }
 
 impl<'a> Chain<'a> {
@@ -46,13 +50,14 @@ impl<'a> Chain<'a> {
         if text.len() > limits::CHAIN_BYTES {
             return Err(Error::past_limit(limits::CHAIN_BYTES, "bytes for a chain"));
         }
-        let joints = || memchr::memchr_iter(b'~', text.as_bytes());
-        let count = joints().count() + 1;
-        if count > limits::LINKS {
+        let (mut links, mut issues, mut start) = (Vec::with_capacity(4), Vec::new(), 0);
+        let mut ends = memchr::memchr_iter(b'~', text.as_bytes()).chain([text.len()]);
+        let within_limit: ArrayVec<usize, { limits::LINKS }> =
+            ends.by_ref().take(limits::LINKS).collect();
+        if ends.next().is_some() {
             return Err(Error::past_limit(limits::LINKS, "links"));
         }
-        let (mut links, mut issues, mut start) = (Vec::with_capacity(count), Vec::new(), 0);
-        for (index, end) in joints().chain([text.len()]).enumerate() {
+        for (index, &end) in within_limit.iter().enumerate() {
             match Parsed::new(&text[start..end], cache) {
                 Ok(link) => links.push(link),
                 Err(error) => issues.extend(error.under_index(index).into_issues()),
@@ -65,35 +70,34 @@ impl<'a> Chain<'a> {
     /// Stage 2: every signature is valid, and every link is signed by its parent's holder.
     pub fn verify(self) -> Result<VerifiedChain, Error> {
         let mut issues = Vec::new();
-        let mut keys = Vec::new();
-        let mut above: Option<(&Parsed, Option<VerifyingKey>)> = None;
+        let mut above: Option<&Parsed> = None;
         for link in &self.0 {
-            issues.extend(link.break_from(above.map(|(parent, _)| parent)));
-            let holder = match link {
-                Parsed::Known(known) => known.holder,
-                Parsed::New(new) => {
-                    let forgery =
-                        new.signed.forgery(above.as_ref().and_then(|(_, key)| key.as_ref()));
-                    issues.extend(forgery.map(|issue| issue.at("signature").of(new.id)));
-                    *keys.push_mut(new.link.proof_key.decompress())
-                }
-            };
-            above = Some((link, holder));
+            issues.extend(link.break_from(above));
+            if let Parsed::New(new) = link {
+                let forgery = new.signed.forgery(above.and_then(Parsed::holder));
+                issues.extend(forgery.map(|issue| issue.at("signature").of(new.id)));
+            }
+            above = Some(link);
         }
         Error::if_any(issues)?;
 
-        let mut keys = keys.into_iter();
-        let fresh = keys.len();
+        let fresh = self.0.iter().any(|link| matches!(link, Parsed::New(_)));
         let mut links: Vec<Arc<VerifiedLink>> = Vec::with_capacity(self.0.len());
         for link in self.0 {
             links.push(match link {
                 Parsed::Known(known) => known,
-                Parsed::New(new) => {
-                    Arc::new(VerifiedLink::new(*new, keys.next().flatten(), links.last())?)
-                }
+                Parsed::New(new) => Arc::new(VerifiedLink::new(*new, links.last())?),
             });
         }
-        Ok(VerifiedChain { links, fresh: fresh > 0 })
+        Ok(VerifiedChain { links, fresh })
+    }
+
+    /// The header that this chain's proofs are likely to have.
+    pub(crate) fn proof_header(&self) -> Option<&Header> {
+        match self.0.last()? {
+            Parsed::Known(leaf) => Some(&leaf.proof_header),
+            Parsed::New(_) => None,
+        }
     }
 
     pub(crate) fn leaf(&self) -> Option<(MandateId, PublicKey)> {
@@ -103,11 +107,13 @@ impl<'a> Chain<'a> {
 
 impl<'a> Parsed<'a> {
     fn new(text: &'a str, cache: &dyn LinkCache) -> Result<Self, Error> {
-        if let Some(known) = cache.get(text).filter(|known| *known.text == *text) {
+        if let Some(known) = cache.get(text) {
             return Ok(Parsed::Known(known));
         }
-        let (signed, link) = Signed::open(text, mandate::TYP, |fields, _| Link::read(fields))?;
-        Ok(Parsed::New(Box::new(NewLink { text, id: MandateId(signed.id()), signed, link })))
+        let (signed, link) =
+            Signed::open(text, mandate::TYP, None, |fields, _, _| Link::read(fields))?;
+        let (id, holder) = (MandateId(signed.id()), link.proof_key.decompress());
+        Ok(Parsed::New(Box::new(NewLink { text, id, signed, link, holder })))
     }
 
     fn id(&self) -> MandateId {
@@ -128,6 +134,13 @@ impl<'a> Parsed<'a> {
         match self {
             Parsed::Known(known) => known.signer,
             Parsed::New(new) => new.signed.signer,
+        }
+    }
+
+    fn holder(&self) -> Option<&VerifyingKey> {
+        match self {
+            Parsed::Known(known) => known.holder.as_ref(),
+            Parsed::New(new) => new.holder.as_ref(),
         }
     }
 
@@ -156,6 +169,7 @@ impl<'a> Parsed<'a> {
 pub struct VerifiedLink {
     text: Arc<str>,
     id: MandateId,
+    account: AccountId,
     signer: PublicKey,
     link: Link,
     authority: Authority,
@@ -165,18 +179,15 @@ pub struct VerifiedLink {
     pub(crate) ledger: Arc<str>,
     pub(crate) holder: Option<VerifyingKey>,
     pub(crate) subject_digest: Digest,
+    proof_header: Header,
     /// The ids from the root down to this link, and their accounts.
     pub(crate) lineage: Arc<[MandateId]>,
     pub(crate) accounts: Arc<[AccountId]>,
 }
 
 impl VerifiedLink {
-    fn new(
-        new: NewLink,
-        holder: Option<VerifyingKey>,
-        parent: Option<&Arc<Self>>,
-    ) -> Result<Self, Error> {
-        let NewLink { text, id, signed, link } = new;
+    fn new(new: NewLink, parent: Option<&Arc<Self>>) -> Result<Self, Error> {
+        let NewLink { text, id, signed, link, holder } = new;
         let (inherited, sponsor, ledger) = match (&link.origin, parent) {
             (_, Some(parent)) => (parent.authority.inheritance(), &parent.sponsor, &parent.ledger),
             (Origin::Root { sponsor, ledger }, None) => {
@@ -192,9 +203,11 @@ impl VerifiedLink {
         });
         let (lineage, accounts) =
             parent.map_or((&[][..], &[][..]), |parent| (&parent.lineage, &parent.accounts));
+        let account = AccountId(id.0);
         Ok(VerifiedLink {
             text: text.into(),
             id,
+            account,
             signer: signed.signer,
             authority,
             widenings: widenings.into_iter().map(|issue| issue.of(id)).collect(),
@@ -203,8 +216,9 @@ impl VerifiedLink {
             ledger: ledger.clone(),
             holder,
             subject_digest: Digest::of(link.subject.as_bytes()),
+            proof_header: Header::new(proof::TYP, link.proof_key),
             lineage: lineage.iter().copied().chain([id]).collect(),
-            accounts: accounts.iter().copied().chain([AccountId(id.0)]).collect(),
+            accounts: accounts.iter().copied().chain([account]).collect(),
             link,
         })
     }
@@ -221,7 +235,7 @@ impl VerifiedLink {
 
     /// The account that its counters and its revocation belong to.
     pub fn account(&self) -> AccountId {
-        self.accounts[self.accounts.len() - 1]
+        self.account
     }
 
     /// Who signed it.

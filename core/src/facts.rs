@@ -2,8 +2,9 @@
 
 use crate::json::{self, Dialect, Fields, Value};
 use crate::mandate::{Kind, Name, Resource};
-use crate::{Amount, Error};
-use alloc::{string::String, vec, vec::Vec};
+use crate::{Amount, Error, Text};
+use alloc::{boxed::Box, vec::Vec};
+use core::{ops::Deref, slice};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// One fact about a call.
@@ -58,44 +59,47 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Fact<T> {
 }
 
 /// One or more names, each of which must pass. In JSON, a list of one is written as a string.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Names(pub Vec<String>);
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Names(OneOrMany);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+enum OneOrMany {
+    One(Text),
+    Many(Box<[Text]>),
+}
 
 impl Names {
     fn read<K: Kind>(value: &Value) -> Result<Names, Error> {
         let name =
-            |value: &Value| value.text().and_then(|name| K::check(name).map(|()| name.into()));
+            |value: &Value| value.text().and_then(|name| K::check(name).map(|()| Text::from(name)));
         match value {
             Value::Array(names) if names.is_empty() => Err(Error::malformed(
                 "must not be an empty list: null declares that the tool has none",
             )),
-            Value::Array(_) => json::list(value, name).map(Names),
-            one => Ok(Names(vec![name(one)?])),
+            Value::Array(_) => json::list(value, name).map(Names::from_iter),
+            one => Ok(Names(OneOrMany::One(name(one)?))),
         }
     }
 }
 
-impl Serialize for Names {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match &self.0[..] {
-            [one] => one.serialize(serializer),
-            many => many.serialize(serializer),
-        }
-    }
-}
+impl Deref for Names {
+    type Target = [Text];
 
-impl<'de> Deserialize<'de> for Names {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        #[serde(untagged)]
-        enum OneOrMany {
-            One(String),
-            Many(Vec<String>),
-        }
-        Ok(Names(match OneOrMany::deserialize(deserializer)? {
-            OneOrMany::One(name) => vec![name],
+    fn deref(&self) -> &[Text] {
+        match &self.0 {
+            OneOrMany::One(name) => slice::from_ref(name),
             OneOrMany::Many(names) => names,
-        }))
+        }
+    }
+}
+
+impl<T: Into<Text>> FromIterator<T> for Names {
+    fn from_iter<I: IntoIterator<Item = T>>(names: I) -> Self {
+        Names(match <[Text; 1]>::try_from(names.into_iter().map(Into::into).collect::<Vec<_>>()) {
+            Ok([name]) => OneOrMany::One(name),
+            Err(names) => OneOrMany::Many(names.into()),
+        })
     }
 }
 
@@ -113,7 +117,7 @@ pub struct Facts {
     pub counterparty: Fact<Names>,
     /// The unit of `amount` and `unit_price`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub currency: Option<String>,
+    pub currency: Option<Text>,
     /// Where it sends goods or data.
     #[serde(skip_serializing_if = "Fact::is_absent")]
     pub destination: Fact<Names>,
@@ -132,22 +136,22 @@ impl Facts {
     }
 
     /// Adds a resource.
-    pub fn resource(self, name: impl Into<String>) -> Self {
+    pub fn resource(self, name: impl Into<Text>) -> Self {
         Facts { resource: self.resource.and(name.into()), ..self }
     }
 
     /// Adds a counterparty.
-    pub fn counterparty(self, name: impl Into<String>) -> Self {
+    pub fn counterparty(self, name: impl Into<Text>) -> Self {
         Facts { counterparty: self.counterparty.and(name.into()), ..self }
     }
 
     /// Adds a destination.
-    pub fn destination(self, name: impl Into<String>) -> Self {
+    pub fn destination(self, name: impl Into<Text>) -> Self {
         Facts { destination: self.destination.and(name.into()), ..self }
     }
 
     /// States the whole cost.
-    pub fn amount(self, amount: Amount, currency: impl Into<String>) -> Self {
+    pub fn amount(self, amount: Amount, currency: impl Into<Text>) -> Self {
         Facts { amount: Fact::Value(amount), currency: Some(currency.into()), ..self }
     }
 
@@ -184,12 +188,13 @@ impl Facts {
 }
 
 impl Fact<Names> {
-    fn and(self, name: String) -> Self {
-        let mut names = match self {
-            Fact::Value(names) => names.0,
-            Fact::Absent | Fact::None => Vec::new(),
-        };
-        names.push(name);
-        Fact::Value(Names(names))
+    fn and(self, name: Text) -> Self {
+        Fact::Value(
+            self.value()
+                .into_iter()
+                .flat_map(|names| names.iter().cloned())
+                .chain([name])
+                .collect(),
+        )
     }
 }

@@ -17,6 +17,21 @@ pub struct Stamp {
     pub nonce: [u8; 16],
 }
 
+/// A header as Mandat writes it. One with the very same bytes need not be read.
+#[derive(Debug)]
+pub(crate) struct Header {
+    typ: &'static str,
+    signer: PublicKey,
+    encoded: String,
+}
+
+impl Header {
+    pub fn new(typ: &'static str, signer: PublicKey) -> Header {
+        let json = format!(r#"{{"alg":"Ed25519","kid":"{signer}","typ":"{typ}"}}"#);
+        Header { typ, signer, encoded: URL_SAFE_NO_PAD.encode(json) }
+    }
+}
+
 /// A signed object whose form is sound and whose signature is not yet checked.
 pub(crate) struct Signed<'a> {
     pub signer: PublicKey,
@@ -25,11 +40,12 @@ pub(crate) struct Signed<'a> {
 }
 
 impl<'a> Signed<'a> {
-    /// Opens the envelope, and has `read` take the payload's own fields, given its nonce.
+    /// Opens the envelope, and has `read` take the payload's own fields, given signer and nonce.
     pub fn open<T>(
         text: &'a str,
         typ: &str,
-        read: impl FnOnce(Fields, &str) -> Result<T, Error>,
+        expected: Option<&Header>,
+        read: impl FnOnce(Fields, PublicKey, &str) -> Result<T, Error>,
     ) -> Result<(Self, T), Error> {
         if text.len() > limits::SIGNED_BYTES {
             return Err(Error::past_limit(limits::SIGNED_BYTES, "bytes for a signed object"));
@@ -40,14 +56,17 @@ impl<'a> Signed<'a> {
                 "not a compact JWS: it must be three parts joined by dots",
             ));
         };
-        let signer = header(&text[..first], typ).map_err(|error| error.under("header"))?;
+        let signer = match expected {
+            Some(header) if header.typ == typ && header.encoded == text[..first] => header.signer,
+            _ => read_header(&text[..first], typ).map_err(|error| error.under("header"))?,
+        };
         let signature = base64url(&text[second + 1..]).ok_or_else(|| {
             Error::malformed("must be 64 bytes in unpadded base64url").under("signature")
         })?;
         let payload = decode(&text[first + 1..second]).map_err(|error| error.under("payload"))?;
         let signed =
             Signed { signer, input: &text[..second], signature: Signature::from_bytes(&signature) };
-        Ok((signed, read_payload(&payload, read)?))
+        Ok((signed, read_payload(&payload, |fields, nonce| read(fields, signer, nonce))?))
     }
 
     pub fn id(&self) -> Digest {
@@ -101,9 +120,8 @@ pub(crate) fn payload(body: &impl Serialize, stamp: Stamp) -> Result<String, Err
     json::to_text(&Payload { v: 1, nonce: URL_SAFE_NO_PAD.encode(stamp.nonce), body })
 }
 
-pub(crate) fn sign(typ: &str, payload: &str, signer: &dyn Signer) -> Result<String, Error> {
-    let header = format!(r#"{{"alg":"Ed25519","kid":"{}","typ":"{typ}"}}"#, signer.public());
-    let mut text = URL_SAFE_NO_PAD.encode(header);
+pub(crate) fn sign(typ: &'static str, payload: &str, signer: &dyn Signer) -> Result<String, Error> {
+    let mut text = Header::new(typ, signer.public()).encoded;
     text.push('.');
     URL_SAFE_NO_PAD.encode_string(payload, &mut text);
     let signature = signer.sign(text.as_bytes())?;
@@ -112,7 +130,7 @@ pub(crate) fn sign(typ: &str, payload: &str, signer: &dyn Signer) -> Result<Stri
     Ok(text)
 }
 
-fn header(encoded: &str, typ: &str) -> Result<PublicKey, Error> {
+fn read_header(encoded: &str, typ: &str) -> Result<PublicKey, Error> {
     let exactly = |value: &Value, expected: &str| match value.text()? {
         text if text == expected => Ok(()),
         _ => Err(Error::malformed(format!("must be \"{expected}\""))),

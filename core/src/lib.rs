@@ -49,5 +49,5 @@ pub use mapping::Mapping;
 pub use narrowing::{Change, Difference, diff};
 pub use proof::{Intent, sign_proof};
 pub use reason::{PublicCode, Reason};
-pub use text::without_bom;
+pub use text::{Text, without_bom};
 pub use time::{Time, Ttl};

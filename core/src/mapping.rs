@@ -11,7 +11,7 @@ use alloc::{format, vec, vec::Vec};
 /// # use mandat_core::{Mapping, json::Value};
 /// let mapping = Mapping::parse(r#"{"resource": "product:{sku}", "amount": "{price} * {count}", "currency": "EUR"}"#)?;
 /// let facts = mapping.facts(&Value::parse(br#"{"sku": "a/b", "price": 0.1, "count": 3}"#)?, None)?;
-/// assert_eq!(facts.resource.value().unwrap().0, ["product:a%2Fb"]);
+/// assert_eq!(facts.resource.value().unwrap()[0], "product:a%2Fb");
 /// assert_eq!(facts.cost().to_string(), "0.3");
 /// # Ok::<(), mandat_core::Error>(())
 /// ```
@@ -95,7 +95,7 @@ impl Mapping {
         let names = |templates: &Vec<Template>| {
             let filled: Result<Vec<_>, _> =
                 templates.iter().map(|template| template.fill(args)).collect();
-            filled.map(|names| Names(names.concat()))
+            filled.map(|names| Names::from_iter(names.concat()))
         };
         let amount = |product: &Product| product.evaluate(args);
         let mut facts = Facts {
@@ -108,7 +108,7 @@ impl Mapping {
                 (None, found) => found,
                 (Some(_), Some(_)) => return Err(two_sources("currency")),
                 (Some(template), None) => match <[_; 1]>::try_from(template.fill(args)?) {
-                    Ok([currency]) => Some(currency),
+                    Ok([currency]) => Some(currency.into()),
                     Err(_) => {
                         return Err(Error::malformed("must be one currency, not a list")
                             .under("facts.currency"));

@@ -3,7 +3,7 @@
 //! Safety does not rest on this alone. [`crate::scope`] checks each call against every link.
 
 use crate::mandate::{Authority, Bound, Link, Set};
-use crate::{Issue, Reason, text::quoted};
+use crate::{Issue, Reason, Text, text::quoted};
 use alloc::{format, string::String, vec::Vec};
 use core::fmt::Display;
 use serde::Serialize;
@@ -41,7 +41,7 @@ pub(crate) fn widenings(parent: &Authority, link: &Link, child: &Authority) -> V
     let refused = parent.delegate_only.as_ref().filter(|marked| !marked.admits(&link.proof_key));
     let named =
         link.terms.actions.as_ref().and_then(Bound::only).map_or(&[][..], |named| named.as_slice());
-    let out_of_reach = |action: &&String| {
+    let out_of_reach = |action: &&Text| {
         parent.withheld_actions.contains(action)
             || refused.is_some_and(|m| m.actions.contains(action))
     };
@@ -230,7 +230,7 @@ impl Comparison for Differences {
 
 /// A currency that may be absent, in words.
 #[derive(PartialEq, Serialize)]
-pub(crate) struct Currency<'a>(pub &'a Option<String>);
+pub(crate) struct Currency<'a>(pub &'a Option<Text>);
 
 impl Display for Currency<'_> {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {

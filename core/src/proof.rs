@@ -1,12 +1,15 @@
 //! A proof: the holder's signature over one call.
 
 use crate::json::{Dialect, Fields, Value};
-use crate::jws::{self, Signed};
-use crate::{Digest, Error, Issue, MandateId, Reason, Signer, Stamp, Time, VerifiedChain, limits};
+use crate::jws::{self, Header, Signed};
+use crate::{
+    Digest, Error, Issue, MandateId, PublicKey, Reason, Signer, Stamp, Text, Time, VerifiedChain,
+    limits,
+};
 use alloc::{format, string::String};
 use serde::Serialize;
 
-const TYP: &str = "mandat-proof";
+pub(crate) const TYP: &str = "mandat-proof";
 /// Long enough for a queue or a slow clock, and short enough that few nonces must be kept.
 const LIFETIME_SECONDS: u64 = 120;
 
@@ -52,8 +55,8 @@ pub fn sign_proof(
         args: args_digest(intent.args).map_err(|error| error.under("args"))?,
         issued_at: stamp.now,
         expires_at: stamp.now.plus(LIFETIME_SECONDS),
-        purpose: intent.purpose.or(only_purpose).map(String::from),
-        idempotency_key: intent.idempotency_key.map(String::from),
+        purpose: intent.purpose.or(only_purpose).map(Text::from),
+        idempotency_key: intent.idempotency_key.map(Text::from),
     };
     jws::sign(TYP, &jws::payload(&proof, stamp)?, holder)
 }
@@ -70,15 +73,15 @@ pub(crate) fn args_digest(args: &Value) -> Result<Digest, Error> {
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Proof {
     pub mandate: MandateId,
-    pub audience: String,
-    pub action: String,
+    pub audience: Text,
+    pub action: Text,
     pub args: Digest,
     pub issued_at: Time,
     pub expires_at: Time,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub purpose: Option<String>,
+    pub purpose: Option<Text>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub idempotency_key: Option<String>,
+    pub idempotency_key: Option<Text>,
 }
 
 /// A proof that has passed stage 1.
@@ -89,12 +92,12 @@ pub(crate) struct SignedProof<'a> {
 }
 
 impl<'a> SignedProof<'a> {
-    pub fn parse(text: &'a str) -> Result<Self, Error> {
-        let (signed, (proof, nonce)) = Signed::open(text, TYP, |fields, nonce| {
-            Ok((Proof::read(fields)?, String::from(nonce)))
-        })?;
+    pub fn parse(text: &'a str, expected: Option<&Header>) -> Result<Self, Error> {
         // Nonces are kept for each signing key, so that no holder can use up another's.
-        let nonce = Digest::of_parts(&[&signed.signer.0, nonce.as_bytes()]);
+        let read = |fields: Fields, signer: PublicKey, nonce: &str| {
+            Ok((Proof::read(fields)?, Digest::of_parts(&[&signer.0, nonce.as_bytes()])))
+        };
+        let (signed, (proof, nonce)) = Signed::open(text, TYP, expected, read)?;
         Ok(SignedProof { signed, proof, nonce })
     }
 }

@@ -3,7 +3,8 @@
 use crate::mandate::{Bound, Kind, Set};
 use crate::narrowing::Currency;
 use crate::{
-    Amount, CallSummary, Fact, Issue, Reason, Time, VerifiedChain, VerifiedLink, text::quoted,
+    Amount, CallSummary, Fact, Issue, Names, Reason, Text, Time, VerifiedChain, VerifiedLink,
+    text::quoted,
 };
 use alloc::{format, string::String, vec::Vec};
 use core::slice;
@@ -11,11 +12,6 @@ use core::slice;
 /// The part of stage 7 that needs neither the time nor the ledger.
 pub(crate) fn check(chain: &VerifiedChain, call: &CallSummary, issues: &mut Vec<Issue>) {
     let facts = &call.facts;
-    let names = |fact| match fact {
-        &Fact::Value(crate::Names(ref names)) => Fact::Value(&names[..]),
-        Fact::None => Fact::None,
-        Fact::Absent => Fact::Absent,
-    };
     let action = Fact::Value(slice::from_ref(&call.action));
     let purpose =
         call.purpose.as_ref().map_or(Fact::Absent, |purpose| Fact::Value(slice::from_ref(purpose)));
@@ -36,7 +32,7 @@ pub(crate) fn check(chain: &VerifiedChain, call: &CallSummary, issues: &mut Vec<
 }
 
 /// Part of stage 5: every link may be used at this gate.
-pub(crate) fn check_audience(chain: &VerifiedChain, audience: &String, issues: &mut Vec<Issue>) {
+pub(crate) fn check_audience(chain: &VerifiedChain, audience: &Text, issues: &mut Vec<Issue>) {
     for link in chain.links() {
         let audience = Fact::Value(slice::from_ref(audience));
         LinkCheck { link, issues }.set(
@@ -85,6 +81,14 @@ pub(crate) fn issue_of(
     Issue::new(reason, message).at(path).of(link.id())
 }
 
+fn names(fact: &Fact<Names>) -> Fact<&[Text]> {
+    match fact {
+        Fact::Value(names) => Fact::Value(names),
+        Fact::None => Fact::None,
+        Fact::Absent => Fact::Absent,
+    }
+}
+
 struct Dimension {
     path: &'static str,
     fact: &'static str,
@@ -122,7 +126,7 @@ impl LinkCheck<'_> {
         dimension: &Dimension,
         stated: &Option<Set<K>>,
         has: &Set<K>,
-        fact: &Fact<&[String]>,
+        fact: &Fact<&[Text]>,
     ) {
         let Bound::Only(allowed) = has else { return };
         match fact {

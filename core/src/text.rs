@@ -3,6 +3,9 @@
 use crate::Error;
 use alloc::{format, string::String};
 
+/// A string that needs no allocation if it is short, as most names are. It reads like a `&str`.
+pub type Text = compact_str::CompactString;
+
 /// The text of a file that a person saved: UTF-8, less any byte-order mark.
 pub fn without_bom(bytes: &[u8]) -> Result<&str, Error> {
     let text = str::from_utf8(bytes)

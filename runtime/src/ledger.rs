@@ -43,7 +43,9 @@ impl Ledger {
 
     /// Makes a ledger that lives in this process, and ends with it.
     pub fn memory(roots: impl IntoIterator<Item = PublicKey>) -> Result<Ledger, Error> {
-        Ledger::create_in(MemoryStore::new(), roots)
+        let world = World::in_one_process();
+        Ledger::new(ledger_id(world.stamp().nonce), Box::new(MemoryStore::new()), world)
+            .created(roots)
     }
 
     /// Makes a new ledger in an empty store of your own.
@@ -142,8 +144,7 @@ fn run<O: Operation>(
     world: &World,
     operation: &O,
 ) -> Result<O::Output, Error> {
-    let mut random = [[0; 16]; 2];
-    world.fill(random.as_flattened_mut());
+    let random = world.ids();
     let mut job =
         Running { task: Task::new(operation), ledger, clock: &*world.clock, now: None, random };
     loop {

@@ -52,7 +52,7 @@ pub use mandat_core::mandate::{ApprovalRule, Authority, Bound, DelegateOnly, Lin
 pub use mandat_core::{
     Amount, Call, CallSummary, Change, Decision, DecisionId, Difference, Digest, Draft, Effect,
     Error, Fact, Facts, Intent, Issue, MandateId, Mapping, Names, NoCache, NormalDraft, PublicCode,
-    PublicKey, PublicView, Reason, ReservationId, Signer, Time, Total, Ttl, VerifiedCall,
+    PublicKey, PublicView, Reason, ReservationId, Signer, Text, Time, Total, Ttl, VerifiedCall,
     VerifiedChain, VerifiedLink, diff, json, limits,
 };
 

@@ -4,6 +4,7 @@ use crate::{Clock, Key, SystemClock};
 use chacha20::ChaCha20Rng;
 use chacha20::rand_core::{Rng, SeedableRng};
 use mandat_core::Stamp;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use zeroize::Zeroizing;
 
@@ -12,37 +13,59 @@ use zeroize::Zeroizing;
 pub(crate) struct World {
     pub clock: Arc<dyn Clock>,
     /// Without one, every byte comes from the operating system, so a fork never repeats any.
-    seeded: Option<Arc<Mutex<ChaCha20Rng>>>,
+    seeded: Option<Generator>,
+    /// The same, for the ids of decisions and reservations.
+    ids: Option<Generator>,
+    count: Arc<AtomicU32>,
 }
+
+type Generator = Arc<Mutex<ChaCha20Rng>>;
 
 impl World {
     pub fn system() -> World {
-        World { clock: Arc::new(SystemClock), seeded: None }
+        World { clock: Arc::new(SystemClock), seeded: None, ids: None, count: Arc::default() }
+    }
+
+    /// For a store that refuses use after a fork, whose decisions then need no system call.
+    pub fn in_one_process() -> World {
+        let mut seed = [0; 32];
+        fill(&None, &mut seed);
+        World { ids: Some(Arc::new(ChaCha20Rng::from_seed(seed).into())), ..World::system() }
     }
 
     pub fn seeded(clock: Arc<dyn Clock>, seed: u64) -> World {
-        World { clock, seeded: Some(Arc::new(Mutex::new(ChaCha20Rng::seed_from_u64(seed)))) }
+        let generator = Some(Arc::new(ChaCha20Rng::seed_from_u64(seed).into()));
+        World { clock, seeded: generator.clone(), ids: generator, count: Arc::default() }
     }
 
-    pub fn fill(&self, bytes: &mut [u8]) {
-        match &self.seeded {
-            Some(generator) => {
-                generator.lock().unwrap_or_else(PoisonError::into_inner).fill_bytes(bytes)
-            }
-            #[allow(clippy::expect_used, reason = "nothing can be done safely without randomness")]
-            None => getrandom::fill(bytes).expect("the operating system gives no random bytes"),
-        }
+    pub fn ids(&self) -> [[u8; 16]; 2] {
+        let mut random = [[0; 16]; 2];
+        fill(&self.ids, random.as_flattened_mut());
+        // An id starts with its second. With a count next, each is appended to a store's index.
+        let count = self.count.fetch_add(1, Ordering::Relaxed).to_be_bytes();
+        random.iter_mut().for_each(|id| id[5..8].copy_from_slice(&count[1..]));
+        random
     }
 
     pub fn stamp(&self) -> Stamp {
         let mut nonce = [0; 16];
-        self.fill(&mut nonce);
+        fill(&self.seeded, &mut nonce);
         Stamp { now: self.clock.now(), nonce }
     }
 
     pub fn key(&self) -> Key {
         let mut seed = Zeroizing::new([0; 32]);
-        self.fill(&mut *seed);
+        fill(&self.seeded, &mut *seed);
         Key::from_seed(&seed)
+    }
+}
+
+fn fill(generator: &Option<Generator>, bytes: &mut [u8]) {
+    match generator {
+        Some(generator) => {
+            generator.lock().unwrap_or_else(PoisonError::into_inner).fill_bytes(bytes)
+        }
+        #[allow(clippy::expect_used, reason = "nothing can be done safely without randomness")]
+        None => getrandom::fill(bytes).expect("the operating system gives no random bytes"),
     }
 }

@@ -69,10 +69,11 @@ impl Writer {
     fn string(&mut self, mut rest: &str) -> Result<(), Error> {
         self.room_for(rest.len())?;
         self.text.push('"');
-        while let Some(index) = rest.bytes().position(|byte| matches!(byte, b'"' | b'\\' | ..0x20))
-        {
-            self.text.push_str(&rest[..index]);
-            match rest.as_bytes()[index] {
+        loop {
+            let (plain, after) = rest.split_at(super::plain_prefix(rest.as_bytes()));
+            self.text.push_str(plain);
+            let Some(special) = after.bytes().next() else { break };
+            match special {
                 b'"' => self.text.push_str("\\\""),
                 b'\\' => self.text.push_str("\\\\"),
                 b'\n' => self.text.push_str("\\n"),
@@ -82,9 +83,8 @@ impl Writer {
                 0x0c => self.text.push_str("\\f"),
                 control => self.text.push_str(&format!("\\u{control:04x}")),
             }
-            rest = &rest[index + 1..];
+            rest = &after[1..];
         }
-        self.text.push_str(rest);
         self.text.push('"');
         Ok(())
     }

@@ -34,7 +34,7 @@ impl<'a> Value<'a> {
     }
 
     /// The non-empty string that this must be.
-    pub fn name(&self) -> Result<String, Error> {
+    pub fn name<T: for<'t> From<&'t str>>(&self) -> Result<T, Error> {
         match self.text()? {
             "" => Err(Error::malformed("must not be empty")),
             name => Ok(name.into()),
@@ -220,7 +220,22 @@ impl<'a> Object<'a> {
 
 /// RFC 8785 sorts by UTF-16 code units, which differs from byte order above U+FFFF.
 fn key_order(a: &str, b: &str) -> Ordering {
-    a.encode_utf16().cmp(b.encode_utf16())
+    match a.bytes().zip(b.bytes()).find(|(a, b)| a != b) {
+        Some((a, b)) if a.is_ascii() || b.is_ascii() => a.cmp(&b),
+        _ => a.encode_utf16().cmp(b.encode_utf16()),
+    }
+}
+
+/// How many bytes at the start of a string stand for themselves in JSON.
+fn plain_prefix(bytes: &[u8]) -> usize {
+    let special = |byte: &u8| (*byte == b'"') | (*byte == b'\\') | (*byte < 0x20);
+    // A block is tested without a branch for each byte, so that the compiler uses vector instructions.
+    let blocks = bytes.as_chunks::<16>().0.iter();
+    let skipped = 16
+        * blocks
+            .take_while(|block| !block.iter().fold(false, |found, byte| found | special(byte)))
+            .count();
+    skipped + bytes[skipped..].iter().take_while(|byte| !special(byte)).count()
 }
 
 impl<'a> From<&'a str> for Value<'a> {

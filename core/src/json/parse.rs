@@ -5,33 +5,36 @@
 
 use super::{Number, Object, Value};
 use crate::{Error, limits};
-use alloc::{format, vec::Vec};
+use alloc::{borrow::Cow, format, vec::Vec};
+use core::fmt::Display;
 use hifijson::{Expect, SliceLexer, num::LexWrite, str::LexAlloc, token::Lex};
 
 impl<'a> Value<'a> {
     /// Parses one JSON text, strictly.
-    pub fn parse(text: &'a [u8]) -> Result<Self, Error> {
-        if text.len() > limits::JSON_BYTES {
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+        if bytes.len() > limits::JSON_BYTES {
             return Err(Error::past_limit(limits::JSON_BYTES, "bytes of JSON"));
         }
-        let mut lexer = SliceLexer::new(text);
+        let text = str::from_utf8(bytes)
+            .map_err(|error| invalid(&bytes[..error.valid_up_to()], "it must be UTF-8"))?;
+        let mut lexer = SliceLexer::new(bytes);
         let parsed =
-            lexer.exactly_one(Lex::ws_peek, |next, lexer| value(next, lexer, limits::DEPTH));
+            lexer.exactly_one(Lex::ws_peek, |next, lexer| value(text, next, lexer, limits::DEPTH));
         parsed.map_err(|fault| match fault {
             Fault::Rule(error) => error,
-            Fault::Syntax(error) => {
-                let read = &text[..text.len() - lexer.as_slice().len()];
-                let line = 1 + memchr::memchr_iter(b'\n', read).count();
-                let column = read.len() - memchr::memrchr(b'\n', read).map_or(0, |end| end + 1) + 1;
-                Error::malformed(format!("not valid JSON at line {line}, column {column}: {error}"))
-            }
+            Fault::Syntax(error) => invalid(&bytes[..bytes.len() - lexer.as_slice().len()], error),
         })
     }
 }
 
-fn value<'a>(next: u8, lexer: &mut SliceLexer<'a>, depth: usize) -> Result<Value<'a>, Fault> {
+fn value<'a>(
+    text: &'a str,
+    next: u8,
+    lexer: &mut SliceLexer<'a>,
+    depth: usize,
+) -> Result<Value<'a>, Fault> {
     match next {
-        b'"' => Ok(Value::String(lexer.discarded().str_string().map_err(syntax)?)),
+        b'"' => string(text, lexer.discarded()).map(Value::String),
         b'0'..=b'9' | b'-' => {
             let (literal, _) = lexer.num_string().validated().map_err(syntax)?;
             Ok(Value::Number(Number::checked(literal.into()).map_err(Fault::Rule)?))
@@ -42,24 +45,41 @@ fn value<'a>(next: u8, lexer: &mut SliceLexer<'a>, depth: usize) -> Result<Value
         b'[' => {
             let mut items = Vec::new();
             lexer.discarded().seq(b']', Lex::ws_peek, |next, lexer| {
-                value(next, lexer, depth - 1).map(|item| items.push(item))
+                value(text, next, lexer, depth - 1).map(|item| items.push(item))
             })?;
             Ok(Value::Array(items))
         }
         b'{' => {
-            // Room for a call or a proof at the top; below it, only what is used.
-            let mut members = Vec::with_capacity(if depth == limits::DEPTH { 12 } else { 0 });
+            // Room for a call or a proof, and for its arguments and facts. Below, only what is used.
+            let mut members = Vec::with_capacity(if depth + 2 > limits::DEPTH { 10 } else { 0 });
             lexer.discarded().seq(b'}', Lex::ws_peek, |next, lexer| {
                 lexer.expect(|_| Some(next), b'"').ok_or(Expect::String)?;
-                let key = lexer.str_string().map_err(syntax)?;
+                let key = string(text, lexer)?;
                 lexer.expect(Lex::ws_peek, b':').ok_or(Expect::Colon)?;
                 let next = lexer.ws_peek().ok_or(Expect::Value)?;
-                value(next, lexer, depth - 1).map(|value| members.push((key, value)))
+                value(text, next, lexer, depth - 1).map(|value| members.push((key, value)))
             })?;
             Object::new(members).map(Value::Object).map_err(Fault::Rule)
         }
         _ => Ok(lexer.null_or_bool().ok_or(Expect::Value)?.map_or(Value::Null, Value::Bool)),
     }
+}
+
+/// Most of a call's bytes are in strings with no escape, which the lexer would read one at a time.
+fn string<'a>(text: &'a str, lexer: &mut SliceLexer<'a>) -> Result<Cow<'a, str>, Fault> {
+    let rest = lexer.as_slice();
+    let (start, plain) = (text.len() - rest.len(), super::plain_prefix(rest));
+    if let (Some(b'"'), Some(string)) = (rest.get(plain), text.get(start..start + plain)) {
+        *lexer = SliceLexer::new(&rest[plain + 1..]);
+        return Ok(string.into());
+    }
+    lexer.str_string().map_err(syntax)
+}
+
+fn invalid(read: &[u8], why: impl Display) -> Error {
+    let line = 1 + memchr::memchr_iter(b'\n', read).count();
+    let column = read.len() - memchr::memrchr(b'\n', read).map_or(0, |end| end + 1) + 1;
+    Error::malformed(format!("not valid JSON at line {line}, column {column}: {why}"))
 }
 
 enum Fault {

@@ -3,8 +3,8 @@
 use super::capacity::Account;
 use super::record::Stored;
 use super::{EventKind, Halt, List, Query, Transaction};
-use crate::{AccountId, MandateId, PublicKey, Time, VerifiedChain};
-use alloc::{string::String, sync::Arc, vec::Vec};
+use crate::{AccountId, MandateId, PublicKey, Text, Time, VerifiedChain};
+use alloc::{sync::Arc, vec::Vec};
 use serde::{Deserialize, Serialize};
 
 /// What the ledger keeps of a mandate. It never changes; all that does is in the account.
@@ -18,7 +18,7 @@ pub(super) struct KnownMandate {
     pub sponsor: Arc<str>,
     pub signer: PublicKey,
     pub proof_key: PublicKey,
-    pub currency: Option<String>,
+    pub currency: Option<Text>,
     pub not_before: Time,
     pub expires_at: Time,
     pub link: Arc<str>,

@@ -1,7 +1,7 @@
 //! Stage 10: enough people have approved this exact call, and no other call has used their word.
 
 use super::record::Stored;
-use super::{Halt, List, Query, Transaction, nonces, standing};
+use super::{Halt, List, Query, Reservation, Transaction, nonces, standing};
 use crate::approval::Approval;
 use crate::{Issue, Reason, ReservationId, VerifiedCall, scope};
 use alloc::{format, string::String, vec::Vec};
@@ -63,6 +63,22 @@ pub(super) fn check(
         }
     }
     Ok(sound.into_iter().filter_map(|(approval, counts)| counts.then_some(approval)).collect())
+}
+
+/// None of those who approved a reserved call has been revoked or suspended since.
+pub(super) fn check_still_stand(
+    transaction: &Transaction,
+    reserved: &Reservation,
+    issues: &mut Vec<Issue>,
+) -> Result<(), Halt> {
+    for approver in &reserved.approvers {
+        if let Some((reason, words)) = standing::of(transaction, (*approver).into())?.stop() {
+            issues.push(
+                Issue::new(reason, format!("the approver {approver} {words}")).at("approvals"),
+            );
+        }
+    }
+    Ok(())
 }
 
 fn flaw(

@@ -47,9 +47,12 @@ impl Operation for Authorize {
 
         let mut retry = Vec::new();
         let waiting = retries::check(transaction, call, &mut retry)?; // stage 6
-        let authority = check_authority(transaction, call)?; // stage 7
+        let mut authority = check_authority(transaction, call)?; // stage 7
         let ended =
             authority.iter().any(|issue| matches!(issue.reason, Reason::Revoked | Reason::Expired));
+        if let Some(waiting) = &waiting {
+            approvals::check_still_stand(transaction, waiting, &mut authority)?;
+        }
         let authorized = Error::if_any(retry).and(Error::if_any(authority));
         if ended && let Err(error) = authorized {
             return refusals::record(transaction, Ring::Ended, Some(call), error);

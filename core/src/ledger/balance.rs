@@ -4,8 +4,8 @@ use super::account::KnownMandate;
 use super::capacity::{self, Account, Meter, Unit};
 use super::{Halt, List, Operation, Revocation, Scan, Transaction, standing};
 use crate::mandate::Bound;
-use crate::{Error, MandateId, PublicKey, Reason, Time, Total};
-use alloc::{format, string::String, sync::Arc, vec, vec::Vec};
+use crate::{Error, MandateId, PublicKey, Reason, Text, Time, Total};
+use alloc::{format, sync::Arc, vec, vec::Vec};
 use core::fmt;
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
@@ -28,7 +28,7 @@ pub struct Balance {
     /// When it ends.
     pub expires_at: Time,
     /// The unit of `budget`.
-    pub currency: Option<String>,
+    pub currency: Option<Text>,
     /// Money.
     pub budget: MeterBalance,
     /// Calls. In JSON these are numbers.

@@ -49,7 +49,7 @@ pub(super) fn advance(
         .transpose()?
         .unwrap_or_default();
     transaction.each(&below, |transaction, entry| {
-        let target = Target::Mandate(MandateId(Digest(entry.key.id)));
+        let target = Target::Mandate(MandateId(Digest(entry.key.bytes())));
         standing::revoke(transaction, Revocation { target, ..revocation }).map(drop)
     })?;
     if below.len() < limit as usize {

@@ -3,9 +3,10 @@
 use super::record::Stored;
 use super::reservation::{self, Move};
 use super::{
-    Halt, Operation, Query, Release, Reservation, State, Transaction, retries, standing, trust,
+    Halt, Operation, Query, Release, Reservation, State, Transaction, approvals, retries, standing,
+    trust,
 };
-use crate::{Error, Issue, Reason, ReservationId, VerifiedCall};
+use crate::{Error, Reason, ReservationId, VerifiedCall};
 use alloc::{format, sync::Arc, vec::Vec};
 
 /// Marks a reserved call as running. A refusal releases it, which is why that is an answer here
@@ -72,13 +73,7 @@ impl Dispatch {
         let mut issues = trust::check_root(transaction, call.chain())?;
         standing::check(transaction, call.chain(), &mut issues)?;
         trust::check_subjects(transaction, call.chain(), &mut issues)?;
-        for approver in &reserved.approvers {
-            if let Some((reason, words)) = standing::of(transaction, (*approver).into())?.stop() {
-                issues.push(
-                    Issue::new(reason, format!("the approver {approver} {words}")).at("approvals"),
-                );
-            }
-        }
+        approvals::check_still_stand(transaction, reserved, &mut issues)?;
         if !(reserved.repeatable && call.repeatable) {
             retries::check_not_in_flight(transaction, call, &mut issues)?;
         }

@@ -1,5 +1,6 @@
 //! Events: one for each decision and each change of state, written in the same transaction.
 
+use super::record::damaged;
 use super::{Halt, Operation, Release, Revocation, State, Target, Transaction, refusals};
 use crate::{
     Amount, CallSummary, Decision, DecisionId, Error, MandateId, PublicKey, Reason, ReservationId,
@@ -59,6 +60,12 @@ pub enum EventKind {
 }
 
 impl Event {
+    /// The event whose JSON a store kept.
+    pub fn decode(text: &str) -> Result<Event, Error> {
+        serde_json::from_str(text)
+            .map_err(|error| damaged(format_args!("an event cannot be read: {error}")))
+    }
+
     /// The id by which a store must be able to find this event, if it is a decision.
     pub fn decision_id(&self) -> Option<DecisionId> {
         match &self.kind {
@@ -67,10 +74,6 @@ impl Event {
         }
     }
 }
-
-/// An event of the log, as the answer to a look-up.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct LoggedDecision(pub Event);
 
 /// Finds the event of a decision.
 pub struct Explain(pub DecisionId);
@@ -85,7 +88,7 @@ impl Operation for Explain {
     fn decide(&self, transaction: &mut Transaction) -> Result<Event, Halt> {
         let found = match refusals::find(transaction, self.0)? {
             Some(event) => Some(event),
-            None => transaction.get::<LoggedDecision>(self.0)?.map(|logged| &logged.0),
+            None => transaction.decision(self.0)?,
         };
         let unknown = || {
             let kept = format!(

@@ -1,8 +1,8 @@
 //! A whole ledger in memory: [`Records`] for which everything is always loaded.
 
-use super::event::LoggedDecision;
-use super::record::Stored;
+use super::record::{Id, Table};
 use super::{Changes, Event, List, Position, Record, RecordKey, Records, Scan, Unloaded};
+use crate::DecisionId;
 use alloc::collections::{BTreeSet, VecDeque};
 use alloc::vec::Vec;
 use core::ops::Bound;
@@ -11,9 +11,10 @@ use hashbrown::HashMap;
 /// Records, lists and the latest [`MemoryRecords::EVENTS_KEPT`] events.
 #[derive(Debug, Default)]
 pub struct MemoryRecords {
-    records: HashMap<RecordKey, Record>,
+    /// A map for each table, so that the small ones, which every call reads, stay in the CPU's cache.
+    tables: [HashMap<Id, Record>; Table::ALL.len()],
     lists: HashMap<List, BTreeSet<Position>>,
-    events: VecDeque<Record>,
+    events: VecDeque<Event>,
 }
 
 impl MemoryRecords {
@@ -23,46 +24,37 @@ impl MemoryRecords {
     /// Writes one transaction's changes.
     pub fn apply(&mut self, changes: Changes) {
         for (key, record) in changes.records {
+            let table = &mut self.tables[key.table as usize];
             match record {
-                Some(record) => self.records.insert(key, record),
-                None => self.records.remove(&key),
+                Some(record) => table.insert(key.id, record),
+                None => table.remove(&key.id),
             };
         }
         for (list, position, listed) in changes.entries {
             let entries = self.lists.entry(list).or_default();
             if listed {
-                entries.insert(position)
+                entries.insert(position);
             } else {
-                entries.remove(&position)
-            };
+                entries.remove(&position);
+            }
         }
         for event in changes.events {
             if self.events.len() == Self::EVENTS_KEPT {
                 self.events.pop_front();
             }
-            self.events.push_back(Record::of_event(event));
+            self.events.push_back(event);
         }
     }
 
     /// The latest `limit` events, oldest first.
     pub fn events(&self, limit: usize) -> Vec<Event> {
-        let latest = self.events.iter().skip(self.events.len().saturating_sub(limit));
-        latest.filter_map(event).cloned().collect()
+        self.events.iter().skip(self.events.len().saturating_sub(limit)).cloned().collect()
     }
-}
-
-fn event(record: &Record) -> Option<&Event> {
-    LoggedDecision::of(record).map(|logged| &logged.0)
 }
 
 impl Records for MemoryRecords {
     fn record(&self, key: &RecordKey) -> Result<Option<&Record>, Unloaded> {
-        Ok(match key.decision_id() {
-            None => self.records.get(key),
-            id => {
-                self.events.iter().rfind(|record| event(record).and_then(Event::decision_id) == id)
-            }
-        })
+        Ok(self.tables[key.table as usize].get(&key.id))
     }
 
     fn scan(&self, scan: &Scan) -> Result<Vec<Position>, Unloaded> {
@@ -74,5 +66,9 @@ impl Records for MemoryRecords {
             .take(scan.limit as usize)
             .copied()
             .collect())
+    }
+
+    fn decision(&self, id: DecisionId) -> Result<Option<&Event>, Unloaded> {
+        Ok(self.events.iter().rfind(|event| event.decision_id() == Some(id)))
     }
 }

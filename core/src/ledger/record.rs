@@ -3,7 +3,7 @@
 use super::account::KnownMandate;
 use super::capacity::Account;
 use super::cascade::Cascade;
-use super::event::{Event, LoggedDecision};
+
 use super::nonces::{Forgotten, UsedNonce};
 use super::refusals::{RefusalCursor, RefusalSlot};
 use super::retries::{Attempt, InFlight};
@@ -11,8 +11,7 @@ use super::standing::{AccountStanding, KeyStanding};
 use super::trust::{Agent, Identity, TrustedRoot};
 use super::{Reservation, approvals::UsedApproval};
 use crate::{
-    AccountId, DecisionId, Digest, Error, MandateId, PublicKey, Reason, ReservationId,
-    digest::lower_hex, json,
+    AccountId, Digest, Error, MandateId, PublicKey, Reason, ReservationId, digest::lower_hex, json,
 };
 use alloc::{boxed::Box, format, string::String};
 use core::{fmt, str::FromStr};
@@ -21,7 +20,18 @@ use core::{fmt, str::FromStr};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RecordKey {
     pub(super) table: Table,
-    pub(super) id: [u8; 32],
+    pub(super) id: Id,
+}
+
+/// 32 bytes as big-endian words, which hash and compare without a loop or a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Id(u64, u64, u64, u64);
+
+impl From<[u8; 32]> for Id {
+    fn from(bytes: [u8; 32]) -> Id {
+        let word = |index: usize| u64::from_be_bytes(bytes.as_chunks().0[index]);
+        Id(word(0), word(1), word(2), word(3))
+    }
 }
 
 /// A type of record, and the type of id that finds one.
@@ -33,7 +43,7 @@ pub(super) trait Stored: Sized {
     fn into_record(self) -> Record;
 
     fn key(id: Self::Id) -> RecordKey {
-        RecordKey { table: Self::TABLE, id: id.bytes() }
+        RecordKey { table: Self::TABLE, id: id.bytes().into() }
     }
 }
 
@@ -46,7 +56,7 @@ macro_rules! tables {
         enum Contents { $($record(Box<$record>),)* }
 
         impl Table {
-            const ALL: &[Table] = &[$(Table::$record),*];
+            pub(super) const ALL: &[Table] = &[$(Table::$record),*];
 
             fn name(self) -> &'static str {
                 match self { $(Table::$record => $name,)* }
@@ -101,34 +111,25 @@ tables! {
     "reservation": ReservationId => Reservation,
     "refusal": u16 => RefusalSlot,
     "refusal_cursor": u16 => RefusalCursor,
-    "decision": DecisionId => LoggedDecision,
+
 }
 
 /// One record, opaque to stores.
 #[derive(Clone, Debug)]
 pub struct Record(Contents);
 
-impl Record {
-    pub(super) fn of_event(event: Event) -> Record {
-        LoggedDecision(event).into_record()
-    }
-}
-
 impl RecordKey {
-    /// Set if this is not a record of its own but a look-up in the event log: the store finds the
-    /// event whose [`Event::decision_id`] is this, and decodes its JSON as the record.
-    pub fn decision_id(&self) -> Option<DecisionId> {
-        (self.table == Table::LoggedDecision).then(|| DecisionId(self.short_id()))
-    }
-
-    pub(super) fn short_id(&self) -> [u8; 16] {
-        core::array::from_fn(|index| self.id[index])
+    /// The first `N` bytes of the id.
+    pub(super) fn bytes<const N: usize>(&self) -> [u8; N] {
+        let Id(a, b, c, d) = self.id;
+        let bytes = [a, b, c, d].map(u64::to_be_bytes);
+        core::array::from_fn(|index| bytes.as_flattened()[index])
     }
 }
 
 impl fmt::Display for RecordKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.table.name(), const_hex::Buffer::<32>::new().format(&self.id))
+        write!(f, "{}/{}", self.table.name(), const_hex::Buffer::<32>::new().format(&self.bytes()))
     }
 }
 
@@ -139,7 +140,7 @@ impl FromStr for RecordKey {
         let key = text.split_once('/').and_then(|(name, id)| {
             Some(RecordKey {
                 table: *Table::ALL.iter().find(|table| table.name() == name)?,
-                id: lower_hex(id)?,
+                id: lower_hex(id)?.into(),
             })
         });
         key.ok_or_else(|| damaged(format_args!("{text:?} is not a key")))
@@ -183,6 +184,6 @@ record_ids! {
     MandateId: |id| id.0.0,
     AccountId: |id| id.0.0,
     PublicKey: |key| key.0,
-    DecisionId: |id| id.0,
+
     ReservationId: |id| id.0,
 }

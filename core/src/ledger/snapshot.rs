@@ -1,7 +1,7 @@
 //! [`Records`] for a store that loads them from somewhere else.
 
-use super::{Position, Record, RecordKey, Records, Scan, Unloaded};
-use crate::Error;
+use super::{Event, Position, Record, RecordKey, Records, Scan, Unloaded};
+use crate::{DecisionId, Error};
 use alloc::vec::Vec;
 use hashbrown::HashMap;
 
@@ -10,12 +10,19 @@ use hashbrown::HashMap;
 pub struct Snapshot {
     records: HashMap<RecordKey, Option<Record>>,
     scans: HashMap<Scan, Vec<Position>>,
+    decisions: HashMap<DecisionId, Option<Event>>,
 }
 
 impl Snapshot {
     /// Takes the text that is stored under `key`, or `None` if nothing is.
     pub fn add_record(&mut self, key: RecordKey, text: Option<&str>) -> Result<(), Error> {
         self.records.insert(key, text.map(|text| Record::decode(&key, text)).transpose()?);
+        Ok(())
+    }
+
+    /// Takes the JSON of a decision's event, or `None` if the log has no such decision.
+    pub fn add_decision(&mut self, id: DecisionId, text: Option<&str>) -> Result<(), Error> {
+        self.decisions.insert(id, text.map(Event::decode).transpose()?);
         Ok(())
     }
 
@@ -34,5 +41,9 @@ impl Records for Snapshot {
 
     fn scan(&self, scan: &Scan) -> Result<Vec<Position>, Unloaded> {
         self.scans.get(scan).cloned().ok_or(Unloaded)
+    }
+
+    fn decision(&self, id: DecisionId) -> Result<Option<&Event>, Unloaded> {
+        self.decisions.get(&id).map(Option::as_ref).ok_or(Unloaded)
     }
 }

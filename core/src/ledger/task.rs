@@ -1,7 +1,7 @@
 //! The contract between the rules and a store.
 
 use super::{Event, Halt, List, Position, Record, RecordKey, Scan, Transaction, upkeep};
-use crate::{Error, Time};
+use crate::{DecisionId, Error, Time};
 use alloc::vec::Vec;
 use hashbrown::HashMap;
 
@@ -56,6 +56,8 @@ pub enum Query {
     Record(RecordKey),
     /// Part of a list.
     Scan(Scan),
+    /// The event in the log with this [`Event::decision_id`], or the fact that there is none.
+    Decision(DecisionId),
 }
 
 /// What a store has loaded, all within one transaction.
@@ -64,6 +66,8 @@ pub trait Records {
     fn record(&self, key: &RecordKey) -> Result<Option<&Record>, Unloaded>;
     /// The entries that `scan` asks for.
     fn scan(&self, scan: &Scan) -> Result<Vec<Position>, Unloaded>;
+    /// The event of a decision, if the log has it.
+    fn decision(&self, id: DecisionId) -> Result<Option<&Event>, Unloaded>;
 }
 
 /// The store has not been asked for this yet.

@@ -4,7 +4,7 @@ use super::record::{Stored, damaged};
 use super::{
     Changes, Context, Event, EventKind, List, Position, Query, RecordKey, Records, Round, Scan,
 };
-use crate::{Error, Time};
+use crate::{DecisionId, Error, Time};
 use alloc::vec::Vec;
 use core::cell::RefCell;
 use hashbrown::{HashMap, HashSet};
@@ -80,6 +80,10 @@ impl<'a> Transaction<'a> {
         self.records.scan(&scan).map_err(|_| self.needs(Query::Scan(scan)))
     }
 
+    pub(super) fn decision(&self, id: DecisionId) -> Result<Option<&Event>, Halt> {
+        self.records.decision(id).map_err(|_| self.needs(Query::Decision(id)))
+    }
+
     pub(super) fn put<T: Stored>(&mut self, id: T::Id, record: T) {
         self.changed().insert(T::key(id), Some(record.into_record()));
     }
@@ -97,6 +101,10 @@ impl<'a> Transaction<'a> {
     }
 
     pub(super) fn log(&mut self, kind: EventKind) {
+        // Events are large, and most transactions have one.
+        if self.changes.events.is_empty() {
+            self.changes.events.reserve_exact(1);
+        }
         self.changes.events.push(Event { at: self.now(), kind });
     }
 
@@ -130,7 +138,7 @@ impl<'a> Transaction<'a> {
     fn changed(&mut self) -> &mut HashMap<RecordKey, Option<super::Record>> {
         if self.changes.records.capacity() == 0 {
             // Enough for a call on a short chain, which then never regrows the table.
-            self.changes.records.reserve(12);
+            self.changes.records.reserve(7);
         }
         &mut self.changes.records
     }

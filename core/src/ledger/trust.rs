@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 /// The id of a new ledger. A root names it, so no other ledger can give its budget a second life.
 pub fn ledger_id(random: [u8; 16]) -> String {
-    format!("ledger-{}", const_hex::encode(&random[..10]))
+    format!("ledger-{}", const_hex::encode(&random[..8]))
 }
 
 /// A chosen id, for tests. No real ledger has one like it.
@@ -122,7 +122,7 @@ impl Operation for ListRoots {
         Ok(transaction
             .scan(Scan::all(List::TrustedRoots))?
             .iter()
-            .map(|entry| PublicKey(entry.key.id))
+            .map(|entry| PublicKey(entry.key.bytes()))
             .collect())
     }
 }

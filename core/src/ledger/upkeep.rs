@@ -39,8 +39,10 @@ pub(super) fn run(transaction: &mut Transaction, batch: u32) -> Result<bool, Hal
     let due = transaction.scan(Scan::due(List::Deadlines, transaction.now(), batch))?;
     transaction.behind = Some(due.len() == batch as usize);
     transaction.each(due, |transaction, entry| match entry.key.table {
-        Table::Reservation => reservation::expire(transaction, ReservationId(entry.key.short_id())),
-        Table::KnownMandate => allocation::give_back(transaction, MandateId(Digest(entry.key.id))),
+        Table::Reservation => reservation::expire(transaction, ReservationId(entry.key.bytes())),
+        Table::KnownMandate => {
+            allocation::give_back(transaction, MandateId(Digest(entry.key.bytes())))
+        }
         Table::Cascade => cascade::advance(transaction, entry.key, batch),
         _ => Err(damaged(format_args!("{} cannot have a deadline", entry.key)).into()),
     })?;

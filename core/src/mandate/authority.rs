@@ -1,8 +1,8 @@
 //! Effective authority: what a link states, over what it inherits.
 
 use super::{ApprovalRule, Bound, DelegateOnly, Members, Name, Resource, Set, Terms};
-use crate::{Amount, Time};
-use alloc::{string::String, vec::Vec};
+use crate::{Amount, Text, Time};
+use alloc::vec::Vec;
 use serde::Serialize;
 
 /// All that a link allows, with nothing left out.
@@ -30,7 +30,7 @@ pub struct Authority {
     /// Where goods or data may be sent.
     pub destinations: Set,
     /// The unit of every amount.
-    pub currency: Option<String>,
+    pub currency: Option<Text>,
     /// The most that the link's whole subtree may spend.
     pub max_budget: Bound<Amount>,
     /// The highest price of one unit.

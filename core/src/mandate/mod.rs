@@ -63,13 +63,7 @@ impl Link {
         let origin =
             if fields.has("parent") { child(&mut fields) } else { root(&mut fields, &terms) };
         fields.finish(|| {
-            Some(Link {
-                origin: origin?,
-                subject: subject?.into(),
-                proof_key: proof_key?,
-                note,
-                terms,
-            })
+            Some(Link { origin: origin?, subject: subject?, proof_key: proof_key?, note, terms })
         })
     }
 }
@@ -83,7 +77,7 @@ fn root(fields: &mut Fields, terms: &Terms) -> Option<Origin> {
     terms.check_root_currency(fields);
     let sponsor = fields.required("sponsor", Value::name);
     let ledger = fields.required("ledger", Value::name);
-    Some(Origin::Root { sponsor: sponsor?.into(), ledger: ledger?.into() })
+    Some(Origin::Root { sponsor: sponsor?, ledger: ledger? })
 }
 
 fn child(fields: &mut Fields) -> Option<Origin> {

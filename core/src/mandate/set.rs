@@ -1,7 +1,7 @@
 //! Sets and limits. Nothing is unlimited unless it is spelled `"any"`.
 
 use crate::json::{self, Value};
-use crate::{Error, text::quoted};
+use crate::{Error, Text, text::quoted};
 use alloc::{format, string::String, sync::Arc, vec::Vec};
 use core::{cmp::Ordering, fmt, marker::PhantomData};
 use serde::{Serialize, Serializer};
@@ -119,11 +119,11 @@ impl Kind for Resource {
 
 /// The members of a set, sorted, with none that another covers. Inheriting one copies a pointer.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Members<K>(Arc<[String]>, PhantomData<K>);
+pub struct Members<K>(Arc<[Text]>, PhantomData<K>);
 
 impl<K: Kind> Members<K> {
     /// The members.
-    pub fn as_slice(&self) -> &[String] {
+    pub fn as_slice(&self) -> &[Text] {
         &self.0
     }
 
@@ -133,8 +133,8 @@ impl<K: Kind> Members<K> {
         self.0[..after].last().is_some_and(|member| K::covers(member, name))
     }
 
-    pub(crate) fn new(names: impl IntoIterator<Item = String>) -> Self {
-        let mut names: Vec<String> = names.into_iter().collect();
+    pub(crate) fn new(names: impl IntoIterator<Item = Text>) -> Self {
+        let mut names: Vec<Text> = names.into_iter().collect();
         names.sort_unstable_by(|a, b| K::order(a, b));
         names.dedup_by(|name, kept| K::covers(kept, name));
         Members(names.into(), PhantomData)

@@ -2,8 +2,8 @@
 
 use super::{ApprovalRule, Bound, DelegateOnly, Resource, Set};
 use crate::json::{self, Dialect, Fields, Value};
-use crate::{Amount, Error, Time};
-use alloc::{format, string::String, vec::Vec};
+use crate::{Amount, Error, Text, Time};
+use alloc::{format, vec::Vec};
 use serde::Serialize;
 
 /// Who may do what, and until when.
@@ -37,7 +37,7 @@ pub struct Terms {
 #[allow(missing_docs, reason = "`Authority` describes each field")]
 pub struct Constraints {
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub currency: Option<String>,
+    pub currency: Option<Text>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_budget: Option<Bound<Amount>>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -101,11 +101,7 @@ impl Store for SqliteStore {
                 row.get::<_, String>(0)
             })?;
             let texts: Vec<String> = texts.collect::<Result<_, _>>()?;
-            let decode = |text: &String| {
-                serde_json::from_str(text)
-                    .map_err(|error| unavailable(format!("an event is damaged: {error}")))
-            };
-            Ok(texts.iter().rev().map(decode).collect::<Result<_, _>>()?)
+            Ok(texts.iter().rev().map(|text| Event::decode(text)).collect::<Result<_, _>>()?)
         })
     }
 }
@@ -122,16 +118,15 @@ fn load(
     for query in queries {
         match query {
             Query::Record(key) => {
-                let text: Option<String> = match key.decision_id() {
-                    None => record.query_one([key.to_string()], |row| row.get(0)),
-                    Some(id) => connection.query_one(
-                        "SELECT event FROM events WHERE decision = ?1",
-                        [id.to_string()],
-                        |row| row.get(0),
-                    ),
-                }
-                .optional()?;
+                let text: Option<String> =
+                    record.query_one([key.to_string()], |row| row.get(0)).optional()?;
                 snapshot.add_record(*key, text.as_deref())?;
+            }
+            Query::Decision(id) => {
+                let sql = "SELECT event FROM events WHERE decision = ?1";
+                let text: Option<String> =
+                    connection.query_one(sql, [id.to_string()], |row| row.get(0)).optional()?;
+                snapshot.add_decision(*id, text.as_deref())?;
             }
             Query::Scan(scan) => {
                 let entries = range.query_map(scan.text_bounds(), |row| row.get(0))?;
