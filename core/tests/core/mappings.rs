@@ -93,3 +93,10 @@ fn a_faulty_mapping_is_refused_before_any_call() {
     let mapping = Mapping::parse(r#"{"amount": "{prize}"}"#).unwrap();
     assert_eq!(outcome(mapping.check_parameters(&["price"])), "MALFORMED");
 }
+
+#[test]
+fn a_list_cannot_multiply_a_long_argument_past_the_size_of_any_arguments() {
+    let args = json!({"folder": "a".repeat(32 << 10), "file": vec!["b"; 1024]});
+    let facts = derive(&json!({"resource": "{folder}/{file}"}), &args, None);
+    assert_eq!(outcome(facts), "LIMIT_EXCEEDED");
+}
