@@ -75,7 +75,7 @@ pub enum Command {
         /// The call's file, or its input_digest
         call: String,
         /// How long the approval may be used
-        #[arg(long, default_value = "15m")]
+        #[arg(long, default_value_t = Ttl::OF_APPROVAL)]
         ttl: Ttl,
     },
 

@@ -2,8 +2,7 @@
 
 use crate::arguments::Holder;
 use mandat::{
-    Error, Key, Ledger, Mandate, MandateId, NoCache, PublicKey, Reason, Target, VerifiedChain,
-    files,
+    Error, Key, Ledger, Mandate, MandateId, NoCache, PublicKey, Target, VerifiedChain, files,
 };
 use std::{io, path::Path};
 
@@ -57,13 +56,7 @@ pub fn public_key_in(path: &Path) -> Result<PublicKey, Error> {
 }
 
 pub fn mandate_id(argument: &str) -> Result<MandateId, Error> {
-    let unknown = || {
-        Error::new(
-            Reason::NotFound,
-            "no such mandate: give its whole id (\"sha256:…\") or its chain's file",
-        )
-    };
-    argument.parse().or_else(|_| leaf_in(argument).unwrap_or_else(|| Err(unknown())))
+    MandateId::to_look_up(argument).or_else(|error| leaf_in(argument).unwrap_or(Err(error)))
 }
 
 pub fn target(argument: &str) -> Result<Target, Error> {

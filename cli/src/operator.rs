@@ -3,7 +3,7 @@
 use crate::arguments::{AgentCommand, LedgerPath, RootCommand, TargetOptions};
 use crate::report::Report;
 use crate::{input, words};
-use mandat::{Error, EventKind, Ledger};
+use mandat::{Error, Ledger};
 use serde_json::json;
 
 pub fn init(ledger: &LedgerPath, roots: &[String]) -> Result<Report, Error> {
@@ -87,22 +87,11 @@ pub fn reservations(ledger: &Ledger, only: Option<&str>) -> Result<Report, Error
 }
 
 pub fn explain(ledger: &Ledger, decision: &str) -> Result<Report, Error> {
-    let event = ledger.explain(decision.parse()?)?;
-    let EventKind::Decided { decision, call } = &event.kind else {
-        return Report::new(&event, words::event(&event));
-    };
-    let call = call.as_deref().map_or("a call that could not be verified".into(), words::call);
-    let text = format!(
-        "At {}, {call}\n{}\nThe agent was told: {}",
-        event.at,
-        words::decision(decision),
-        decision.public().message
-    );
-    let mut json = json!(decision);
-    json["at"] = json!(event.at);
-    json["call"] = json!(event)["call"].take();
-    json["public"] = json!(decision.public());
-    Report::new(&json, text)
+    let found = ledger.explain(decision.parse()?)?;
+    let call =
+        found.call.as_deref().map_or("a call that could not be verified".into(), words::call);
+    let (decision, told) = (words::decision(&found.decision), found.public.message);
+    Report::new(&found, format!("At {}, {call}\n{decision}\nThe agent was told: {told}", found.at))
 }
 
 pub fn events(ledger: &Ledger, last: usize) -> Result<Report, Error> {

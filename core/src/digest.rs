@@ -1,7 +1,7 @@
 //! SHA-256 digests, and the ids that are digests.
 
-use crate::Error;
 use crate::text::{quoted, serde_as_text};
+use crate::{Error, Reason};
 use alloc::format;
 use core::{fmt, str::FromStr};
 use sha2::{Digest as _, Sha256};
@@ -89,4 +89,16 @@ digest_id! {
     /// What counters and revocation belong to. An account is named after the mandate that opened it,
     /// and is kept apart from that mandate so that a renewal can continue it.
     AccountId
+}
+
+impl MandateId {
+    /// Reads an id that is to be looked up. What is not an id names nothing, like any unknown one.
+    pub fn to_look_up(text: &str) -> Result<MandateId, Error> {
+        text.parse().map_err(|_| {
+            Error::new(
+                Reason::NotFound,
+                "no such mandate: give its whole id, \"sha256:\" and 64 hex digits",
+            )
+        })
+    }
 }

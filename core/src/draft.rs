@@ -86,6 +86,28 @@ impl Draft {
         self
     }
 
+    /// [`Draft::with`] for each member of `terms`. Terms that would replace each other are refused.
+    pub fn with_all(self, terms: &Object) -> Self {
+        let has = |name| terms.get(name).is_some();
+        let nested = terms.get("constraints").and_then(|constraints| constraints.object().ok());
+        let twice = Constraints::NAMES
+            .into_iter()
+            .find(|name| has(name) && nested.is_some_and(|nested| nested.get(name).is_some()));
+        let clash =
+            twice
+                .map(|name| (name, "is also under constraints"))
+                .or((has("ttl") && has("expires_at"))
+                    .then_some(("ttl", "says the same as expires_at")));
+        let mut draft = terms
+            .iter()
+            .fold(self, |draft, (name, value)| draft.with(name, value.borrowed().into_owned()));
+        if let Some((name, fault)) = clash {
+            draft.unreadable =
+                Some(Error::malformed(format!("{fault}: keep one of them")).under(name));
+        }
+        draft
+    }
+
     fn with_constraint(mut self, name: &str, value: Value<'static>) -> Self {
         let mut constraints =
             self.fields.remove("constraints").unwrap_or(Value::Object(Object::default()));

@@ -2,7 +2,7 @@
 
 use crate::json::{self, Dialect, Fields, Value};
 use crate::mandate::{Kind, Name, Resource};
-use crate::{Amount, Error, Text};
+use crate::{Amount, Error, Text, limits};
 use alloc::{boxed::Box, vec::Vec};
 use core::{ops::Deref, slice};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -73,13 +73,21 @@ impl Names {
     fn read<K: Kind>(value: &Value) -> Result<Names, Error> {
         let name =
             |value: &Value| value.text().and_then(|name| K::check(name).map(|()| Text::from(name)));
-        match value {
+        let names = match value {
             Value::Array(names) if names.is_empty() => Err(Error::malformed(
                 "must not be an empty list: null declares that the tool has none",
             )),
             Value::Array(_) => json::list(value, name).map(Names::from_iter),
-            one => Ok(Names(OneOrMany::One(name(one)?))),
+            one => name(one).map(OneOrMany::One).map(Names),
+        }?;
+        Names::check_bytes(names.iter().map(Text::len).sum()).map(|()| names)
+    }
+
+    pub(crate) fn check_bytes(bytes: usize) -> Result<(), Error> {
+        if bytes > limits::FACT_BYTES {
+            return Err(Error::past_limit(limits::FACT_BYTES, "bytes for one fact"));
         }
+        Ok(())
     }
 }
 
@@ -173,7 +181,9 @@ impl Facts {
             destination: Fact::read(&mut fields, "destination", Names::read::<Name>),
             amount: Fact::read(&mut fields, "amount", money),
             unit_price: Fact::read(&mut fields, "unit_price", money),
-            currency: match Fact::read(&mut fields, "currency", |value| value.name()) {
+            currency: match Fact::read(&mut fields, "currency", |value| {
+                Names::check_bytes(value.text()?.len()).and_then(|()| value.name())
+            }) {
                 Fact::Value(currency) => Some(currency),
                 Fact::Absent | Fact::None => None,
             },

@@ -10,6 +10,8 @@ pub const CHAIN_BYTES: usize = 256 << 10;
 pub const MEMBERS: usize = 1024;
 /// Bytes of a call's arguments, in canonical form.
 pub const ARGS_BYTES: usize = 16 << 20;
+/// Bytes of the names in one fact, which is kept in events.
+pub const FACT_BYTES: usize = 256 << 10;
 /// Bytes of any JSON text. Escapes can triple the size of the largest arguments.
 pub const JSON_BYTES: usize = 64 << 20;
 /// Nesting of arrays and objects.

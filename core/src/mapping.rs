@@ -1,6 +1,7 @@
 //! A tool's declared way from its arguments to its facts.
 
 use crate::json::{self, Fields, Object, Value};
+use crate::ledger::Outcome;
 use crate::template::{Escape, Product, Template};
 use crate::{Error, Fact, Facts, Names, without_bom};
 use alloc::{format, vec, vec::Vec};
@@ -61,9 +62,9 @@ impl Mapping {
         fields.finish(|| Some(mapping))
     }
 
-    /// Whether the tool changes nothing, so that a failure of it can be released.
-    pub fn is_read_only(&self) -> bool {
-        self.read_only
+    /// What becomes of a call whose tool failed: it is held, unless it cannot have done anything.
+    pub fn outcome_of_failure(&self, nothing_happened: bool) -> Outcome {
+        if self.read_only || nothing_happened { Outcome::Released } else { Outcome::Held }
     }
 
     /// Whether the same call may run again while the outcome of an earlier one is unknown.

@@ -67,6 +67,7 @@ reasons! {
     StateUnknown "STATE_UNKNOWN" => Unavailable,
     SignerUnavailable "SIGNER_UNAVAILABLE" => Unavailable,
     FileUnavailable "FILE_UNAVAILABLE" => Unavailable,
+    InternalError "INTERNAL_ERROR" => Unavailable,
     DecisionExpired "DECISION_EXPIRED" => SignAgain,
     InvalidTransition "INVALID_TRANSITION" => InvalidRequest,
     AllocationExceedsRemaining "ALLOCATION_EXCEEDS_REMAINING" => LimitReached,

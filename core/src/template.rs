@@ -3,7 +3,7 @@
 //! Messages name an argument and never its value, because refusals are recorded.
 
 use crate::json::{self, Value};
-use crate::{Amount, Error, Issue, Reason, limits, text::quoted};
+use crate::{Amount, Error, Issue, Names, Reason, limits, text::quoted};
 use alloc::{format, string::String, vec, vec::Vec};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
@@ -59,6 +59,7 @@ impl Template {
                     if names.len() * texts.len() > limits::MEMBERS {
                         return Err(Error::past_limit(limits::MEMBERS, "names in one fact"));
                     }
+                    Names::check_bytes(bytes(&names) * texts.len() + bytes(&texts) * names.len())?;
                     names = names
                         .iter()
                         .flat_map(|name| texts.iter().map(move |text| format!("{name}{text}")))
@@ -75,6 +76,10 @@ impl Template {
             Part::Text(_) => None,
         })
     }
+}
+
+fn bytes(texts: &[String]) -> usize {
+    texts.iter().map(String::len).sum()
 }
 
 fn texts(value: &Value, escape: Escape) -> Result<Vec<String>, Error> {

@@ -81,6 +81,9 @@ impl fmt::Display for Time {
 pub struct Ttl(u32);
 
 impl Ttl {
+    /// How long an approval may be used, unless the approver says otherwise.
+    pub const OF_APPROVAL: Ttl = Ttl(15 * 60);
+
     /// Its length.
     pub fn seconds(self) -> u64 {
         self.0.into()

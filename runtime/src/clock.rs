@@ -1,7 +1,6 @@
 //! Where the time comes from.
 
-use crate::Time;
-use std::time::{SystemTime, UNIX_EPOCH};
+use crate::{Time, system};
 
 /// A source of the time. It may step back: no proof is accepted twice, and no capacity appears.
 pub trait Clock: Send + Sync {
@@ -15,6 +14,6 @@ pub struct SystemClock;
 
 impl Clock for SystemClock {
     fn now(&self) -> Time {
-        Time(SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs()))
+        system::now()
     }
 }

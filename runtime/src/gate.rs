@@ -5,7 +5,7 @@ use crate::{
     Call, Decision, DecisionId, Denied, Error, Ledger, Outcome, Permit, Reservation, ReservationId,
     VerifiedCall,
 };
-use mandat_core::ledger::{Authorize, Begin, Cancel, Dispatch, Operation, Settle};
+use mandat_core::ledger::{Authorize, Begin, Cancel, Dispatch, Settle};
 
 impl Ledger {
     /// Decides a call and, if it is allowed, reserves its cost. Whatever fails, the answer is a denial.
@@ -59,7 +59,7 @@ impl Ledger {
 
     pub(crate) fn authorize_verified(&self, call: Result<VerifiedCall, Error>) -> Decision {
         let operation = Authorize { call, audience: self.shared_audience().clone() };
-        self.decide(&operation, &operation.call)
+        self.decided(self.execute(&operation), &operation.call)
     }
 
     pub(crate) fn begin_verified(
@@ -67,7 +67,7 @@ impl Ledger {
         call: Result<VerifiedCall, Error>,
     ) -> Result<Permit, Denied> {
         let operation = Begin(Authorize { call, audience: self.shared_audience().clone() });
-        Permit::new(self, self.decide(&operation, &operation.0.call))
+        Permit::new(self, self.decided(self.execute(&operation), &operation.0.call))
     }
 
     fn dispatch_verified(
@@ -78,14 +78,14 @@ impl Ledger {
         self.execute(&Dispatch { id, call, audience: self.shared_audience().clone() })?
     }
 
-    fn decide(
+    /// The decision that came of an operation, or else the denial for its failure.
+    pub(crate) fn decided(
         &self,
-        operation: &impl Operation<Output = Decision>,
+        outcome: Result<Decision, Error>,
         call: &Result<VerifiedCall, Error>,
     ) -> Decision {
-        let decision = self
-            .execute(operation)
-            .unwrap_or_else(|error| unrecorded(&self.world, call.as_ref().ok(), error));
+        let decision =
+            outcome.unwrap_or_else(|error| unrecorded(&self.world, call.as_ref().ok(), error));
         if let Ok(call) = call
             && decision.chain_is_trusted()
         {

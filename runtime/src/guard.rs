@@ -2,8 +2,8 @@
 
 use crate::json::Value;
 use crate::{
-    Amount, Denied, Error, Facts, Intent, Ledger, Mandate, Mapping, Outcome, Permit, Reason,
-    ReservationId,
+    Amount, Denied, Error, Facts, Intent, Ledger, Mandate, Mapping, Permit, Reason, ReservationId,
+    VerifiedCall,
 };
 use serde::{Serialize, de::DeserializeOwned};
 use std::fmt;
@@ -130,11 +130,8 @@ impl<A: Serialize + DeserializeOwned, T, E> Guard<A, T, E> {
                 Err(error) => Err(GuardError::Unsettled { result, reservation, error }),
             },
             Err(error) => {
-                let nothing_happened = self.mapping.is_read_only() || (self.release_on)(&error);
                 // If this fails, the call stays dispatched, and the tool's error matters more.
-                permit
-                    .settle(if nothing_happened { Outcome::Released } else { Outcome::Held })
-                    .ok();
+                permit.settle(self.mapping.outcome_of_failure((self.release_on)(&error))).ok();
                 Err(GuardError::Tool(error))
             }
         }
@@ -186,18 +183,27 @@ impl Ledger {
         looked_up: Option<Facts>,
         attempt: Attempt,
     ) -> Result<Permit, Denied> {
-        let call = || {
-            let no_mandate =
-                || Error::new(Reason::MandateMissing, "a guarded tool was called with no mandate");
-            let mandate = mandate.ok_or_else(no_mandate)?;
-            let Attempt { purpose, idempotency_key, approvals } = attempt;
-            let intent =
-                Intent { action, args, audience: Some(self.audience()), purpose, idempotency_key };
-            let mut call = mandate.call(intent, mapping.facts(args, looked_up)?)?;
-            (call.approvals, call.repeatable) = (approvals.to_vec(), mapping.is_repeatable());
-            call.verify(mandate.links())
-        };
-        self.begin_verified(call())
+        self.begin_verified(self.sign_tool_call(mandate, action, mapping, args, looked_up, attempt))
+    }
+
+    pub(crate) fn sign_tool_call(
+        &self,
+        mandate: Option<&Mandate>,
+        action: &str,
+        mapping: &Mapping,
+        args: &Value,
+        looked_up: Option<Facts>,
+        attempt: Attempt,
+    ) -> Result<VerifiedCall, Error> {
+        let no_mandate =
+            || Error::new(Reason::MandateMissing, "a guarded tool was called with no mandate");
+        let mandate = mandate.ok_or_else(no_mandate)?;
+        let Attempt { purpose, idempotency_key, approvals } = attempt;
+        let intent =
+            Intent { action, args, audience: Some(self.audience()), purpose, idempotency_key };
+        let mut call = mandate.call(intent, mapping.facts(args, looked_up)?)?;
+        (call.approvals, call.repeatable) = (approvals.to_vec(), mapping.is_repeatable());
+        call.verify(mandate.links())
     }
 
     /// Records the denial of a call that could not even be made, as when its look-up failed.

@@ -1,10 +1,10 @@
 //! Making and opening a ledger, and running an operation on its store.
 
 use crate::cache::VerifiedLinks;
-use crate::store::{Job, MemoryStore, Query, Records, Round, Store};
+use crate::store::{MemoryStore, Running, Store, unavailable};
 use crate::world::World;
 use crate::{Clock, Error, PublicKey, Time};
-use mandat_core::ledger::{Actor, Context, Create, Identify, Operation, Task, ledger_id};
+use mandat_core::ledger::{Actor, Create, Identify, Operation, ledger_id};
 use std::{fmt, sync::Arc};
 
 /// One organisation's state: trusted roots, revocations, capacity, nonces and events.
@@ -20,7 +20,8 @@ pub struct Ledger {
 
 struct Shared {
     id: Arc<str>,
-    store: Box<dyn Store>,
+    /// `None` if the host of a binding keeps the records, and runs the transactions.
+    store: Option<Box<dyn Store>>,
     links: VerifiedLinks,
 }
 
@@ -44,7 +45,7 @@ impl Ledger {
     /// Makes a ledger that lives in this process, and ends with it.
     pub fn memory(roots: impl IntoIterator<Item = PublicKey>) -> Result<Ledger, Error> {
         let world = World::in_one_process();
-        Ledger::new(ledger_id(world.stamp().nonce), Box::new(MemoryStore::new()), world)
+        Ledger::new(ledger_id(world.stamp().nonce), Some(Box::new(MemoryStore::new())), world)
             .created(roots)
     }
 
@@ -54,17 +55,17 @@ impl Ledger {
         roots: impl IntoIterator<Item = PublicKey>,
     ) -> Result<Ledger, Error> {
         let world = World::system();
-        Ledger::new(ledger_id(world.stamp().nonce), Box::new(store), world).created(roots)
+        Ledger::new(ledger_id(world.stamp().nonce), Some(Box::new(store)), world).created(roots)
     }
 
     /// Opens the ledger in a store of your own.
     pub fn open_in(store: impl Store + 'static) -> Result<Ledger, Error> {
         let world = World::system();
         let id = run(&store, "", &world, &Identify)?;
-        Ok(Ledger::new(id, Box::new(store), world))
+        Ok(Ledger::new(id, Some(Box::new(store)), world))
     }
 
-    pub(crate) fn new(id: String, store: Box<dyn Store>, world: World) -> Ledger {
+    pub(crate) fn new(id: String, store: Option<Box<dyn Store>>, world: World) -> Ledger {
         Ledger {
             shared: Arc::new(Shared { id: id.into(), store, links: VerifiedLinks::new() }),
             world,
@@ -109,7 +110,7 @@ impl Ledger {
 
     /// Runs one of the core's operations.
     pub fn execute<O: Operation>(&self, operation: &O) -> Result<O::Output, Error> {
-        run(self.store(), self.id(), &self.world, operation)
+        run(self.store()?, self.id(), &self.world, operation)
     }
 
     pub(crate) fn shared_audience(&self) -> &Arc<str> {
@@ -120,12 +121,20 @@ impl Ledger {
         self.audience.clone().map_or(Actor::Operator, Actor::Gate)
     }
 
+    #[cfg(feature = "bridge")]
+    pub(crate) fn is_hosted(&self) -> bool {
+        self.shared.store.is_none()
+    }
+
     pub(crate) fn links(&self) -> &VerifiedLinks {
         &self.shared.links
     }
 
-    pub(crate) fn store(&self) -> &dyn Store {
-        &*self.shared.store
+    pub(crate) fn store(&self) -> Result<&dyn Store, Error> {
+        self.shared
+            .store
+            .as_deref()
+            .ok_or_else(|| unavailable("only its host can reach this ledger's store"))
     }
 }
 
@@ -144,45 +153,11 @@ fn run<O: Operation>(
     world: &World,
     operation: &O,
 ) -> Result<O::Output, Error> {
-    let random = world.ids();
-    let mut job =
-        Running { task: Task::new(operation), ledger, clock: &*world.clock, now: None, random };
+    let mut job = Running::new(operation, ledger, world);
     loop {
         store.transact(&mut job)?;
-        job.now = None;
-        if let Some(answer) = job.task.committed() {
+        if let Some(answer) = job.committed() {
             return Ok(answer);
         }
-    }
-}
-
-struct Running<'a, O: Operation> {
-    task: Task<&'a O>,
-    ledger: &'a str,
-    clock: &'a dyn Clock,
-    /// Read when the store first calls, so that waiting for a lock cannot outlast an expiry.
-    now: Option<Time>,
-    random: [[u8; 16]; 2],
-}
-
-impl<O: Operation> Running<'_, O> {
-    fn now(&mut self) -> Time {
-        *self.now.get_or_insert_with(|| self.clock.now())
-    }
-}
-
-impl<O: Operation> Job for Running<'_, O> {
-    fn writes(&self) -> bool {
-        self.task.writes()
-    }
-
-    fn plan(&mut self) -> Vec<Query> {
-        let now = self.now();
-        self.task.plan(now)
-    }
-
-    fn decide(&mut self, records: &dyn Records) -> Result<Round, Error> {
-        let context = Context { ledger: self.ledger, now: self.now(), random: self.random };
-        self.task.decide(records, context)
     }
 }

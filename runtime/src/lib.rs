@@ -23,6 +23,8 @@
 #![forbid(unsafe_code)]
 #![warn(clippy::unwrap_used, clippy::expect_used)]
 
+#[cfg(feature = "bridge")]
+pub mod bridge;
 mod cache;
 mod clock;
 pub mod files;
@@ -34,6 +36,8 @@ mod mandate;
 mod operator;
 mod permit;
 pub mod store;
+#[cfg_attr(target_family = "wasm", path = "system_wasm.rs")]
+mod system;
 pub mod testing;
 mod world;
 
@@ -45,8 +49,8 @@ pub use mandate::Mandate;
 pub use permit::{Denied, Permit};
 
 pub use mandat_core::ledger::{
-    Balance, Event, EventKind, MeterBalance, Outcome, Release, Reservation, Revocation, Standing,
-    State, Status, Target, Tree,
+    Balance, Event, EventKind, Explanation, MeterBalance, Outcome, Release, Reservation,
+    Revocation, Standing, State, Status, Target, Tree,
 };
 pub use mandat_core::mandate::{ApprovalRule, Authority, Bound, DelegateOnly, Link, Origin, Terms};
 pub use mandat_core::{

@@ -14,7 +14,7 @@ use std::{fmt, sync::Arc};
 pub struct Mandate {
     chain: VerifiedChain,
     holder: Option<Arc<dyn Signer>>,
-    ledger: Option<Ledger>,
+    pub(crate) ledger: Option<Ledger>,
     world: World,
 }
 
@@ -22,9 +22,13 @@ impl Ledger {
     /// Signs a root mandate with a key that this ledger trusts. Unless the draft has a `proof_key`,
     /// the mandate gets a new key of its own.
     pub fn issue(&self, root_key: &dyn Signer, draft: Draft) -> Result<Mandate, Error> {
+        let root = self.sign_root(root_key, draft)?;
+        self.admit(&root.chain, true).map(|()| root)
+    }
+
+    pub(crate) fn sign_root(&self, root_key: &dyn Signer, draft: Draft) -> Result<Mandate, Error> {
         let (draft, holder) = with_holder(draft, &self.world);
         let chain = draft.sign_root(self.id(), root_key, self.world.stamp())?;
-        self.admit(&chain, true)?;
         Ok(Mandate { chain, holder, ledger: Some(self.clone()), world: self.world.clone() })
     }
 
@@ -124,11 +128,16 @@ impl Mandate {
     }
 
     fn child(&self, draft: Draft, share: bool) -> Result<Mandate, Error> {
+        let child = self.sign_child(draft)?;
+        self.ledger
+            .as_ref()
+            .map_or(Ok(()), |ledger| ledger.admit(&child.chain, share))
+            .map(|()| child)
+    }
+
+    pub(crate) fn sign_child(&self, draft: Draft) -> Result<Mandate, Error> {
         let (draft, holder) = with_holder(draft, &self.world);
         let chain = draft.sign_child(&self.chain, self.holder()?, self.world.stamp())?;
-        if let Some(ledger) = &self.ledger {
-            ledger.admit(&chain, share)?;
-        }
         Ok(Mandate { chain, holder, ledger: self.ledger.clone(), world: self.world.clone() })
     }
 

@@ -1,7 +1,8 @@
 //! What an operator asks of a ledger: trust, capacity, revocation and the record.
 
 use crate::{
-    Balance, DecisionId, Error, Event, Ledger, MandateId, PublicKey, Reservation, ReservationId,
+    Balance, DecisionId, Error, Event, Explanation, Ledger, MandateId, PublicKey, Reservation,
+    ReservationId,
 };
 use crate::{Revocation, Standing, Target, Tree, VerifiedChain};
 use mandat_core::ledger::{
@@ -85,16 +86,19 @@ impl Ledger {
         self.execute(&ListUnsettled)
     }
 
-    /// The event of a decision, with the operator's view of it and the call's facts.
-    pub fn explain(&self, decision: DecisionId) -> Result<Event, Error> {
+    /// A past decision, with the call's facts.
+    pub fn explain(&self, decision: DecisionId) -> Result<Explanation, Error> {
         self.execute(&Explain(decision))
     }
 
     /// The latest `limit` events, oldest first, with the refusals that are kept apart from the log.
     pub fn events(&self, limit: usize) -> Result<Vec<Event>, Error> {
-        let mut events = self.store().events(limit)?;
-        events.extend(self.execute(&ListRefusals)?);
-        events.sort_by_key(|event| event.at);
-        Ok(events.split_off(events.len().saturating_sub(limit)))
+        Ok(latest(self.store()?.events(limit)?, self.execute(&ListRefusals)?, limit))
     }
+}
+
+pub(crate) fn latest(mut log: Vec<Event>, refusals: Vec<Event>, limit: usize) -> Vec<Event> {
+    log.extend(refusals);
+    log.sort_by_key(|event| event.at);
+    log.split_off(log.len().saturating_sub(limit))
 }

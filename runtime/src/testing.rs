@@ -43,5 +43,5 @@ pub fn ledger(
     seed: u64,
 ) -> Result<Ledger, Error> {
     let world = World::seeded(Arc::new(clock.clone()), seed);
-    Ledger::new(test_ledger_id(id)?, Box::new(MemoryStore::new()), world).created(roots)
+    Ledger::new(test_ledger_id(id)?, Some(Box::new(MemoryStore::new())), world).created(roots)
 }

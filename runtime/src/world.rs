@@ -1,6 +1,6 @@
 //! Where randomness comes from, and the pair of it and a clock that everything is run with.
 
-use crate::{Clock, Key, SystemClock};
+use crate::{Clock, Key, SystemClock, system};
 use chacha20::ChaCha20Rng;
 use chacha20::rand_core::{Rng, SeedableRng};
 use mandat_core::Stamp;
@@ -65,7 +65,6 @@ fn fill(generator: &Option<Generator>, bytes: &mut [u8]) {
         Some(generator) => {
             generator.lock().unwrap_or_else(PoisonError::into_inner).fill_bytes(bytes)
         }
-        #[allow(clippy::expect_used, reason = "nothing can be done safely without randomness")]
-        None => getrandom::fill(bytes).expect("the operating system gives no random bytes"),
+        None => system::random(bytes),
     }
 }

@@ -3,8 +3,8 @@
 use super::record::damaged;
 use super::{Halt, Operation, Release, Revocation, State, Target, Transaction, refusals};
 use crate::{
-    Amount, CallSummary, Decision, DecisionId, Error, MandateId, PublicKey, Reason, ReservationId,
-    Time, Total,
+    Amount, CallSummary, Decision, DecisionId, Error, MandateId, PublicKey, PublicView, Reason,
+    ReservationId, Time, Total,
 };
 use alloc::{format, string::String, sync::Arc, vec::Vec};
 use serde::{Deserialize, Serialize};
@@ -75,28 +75,47 @@ impl Event {
     }
 }
 
-/// Finds the event of a decision.
+/// A past decision, with what it was about.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The operator's view.
+    #[serde(flatten)]
+    pub decision: Decision,
+    /// What the agent was told.
+    pub public: PublicView,
+    /// When it was made.
+    pub at: Time,
+    /// The call, unless its form or signatures were at fault.
+    pub call: Option<Arc<CallSummary>>,
+}
+
+/// Finds a past decision.
 pub struct Explain(pub DecisionId);
 
 impl Operation for Explain {
-    type Output = Event;
+    type Output = Explanation;
 
     fn writes(&self) -> bool {
         false
     }
 
-    fn decide(&self, transaction: &mut Transaction) -> Result<Event, Halt> {
+    fn decide(&self, transaction: &mut Transaction) -> Result<Explanation, Halt> {
         let found = match refusals::find(transaction, self.0)? {
             Some(event) => Some(event),
             None => transaction.decision(self.0)?,
         };
-        let unknown = || {
+        let Some(Event { at, kind: EventKind::Decided { decision, call } }) = found.cloned() else {
             let kept = format!(
                 "of calls that were unproven, revoked or expired, only the latest {} are kept",
                 refusals::KEPT
             );
-            Error::new(Reason::NotFound, format!("this ledger has no decision {}; {kept}", self.0))
+            return Err(Error::new(
+                Reason::NotFound,
+                format!("this ledger has no decision {}; {kept}", self.0),
+            )
+            .into());
         };
-        Ok(found.ok_or_else(unknown)?.clone())
+        Ok(Explanation { public: decision.public(), decision, at, call })
     }
 }

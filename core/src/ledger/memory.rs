@@ -9,7 +9,7 @@ use core::ops::Bound;
 use hashbrown::HashMap;
 
 /// Records, lists and the latest [`MemoryRecords::EVENTS_KEPT`] events.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct MemoryRecords {
     /// A map for each table, so that the small ones, which every call reads, stay in the CPU's cache.
     tables: [HashMap<Id, Record>; Table::ALL.len()],

@@ -36,7 +36,7 @@ pub use allocation::Allocate;
 pub use authorize::{Authorize, Begin};
 pub use balance::{Balance, GetBalance, GetTree, MeterBalance, Status, Tree};
 pub use dispatch::Dispatch;
-pub use event::{Event, EventKind, Explain};
+pub use event::{Event, EventKind, Explain, Explanation};
 pub use index::{List, Position, Scan};
 pub use memory::MemoryRecords;
 pub use record::{Record, RecordKey};

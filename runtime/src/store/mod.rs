@@ -2,13 +2,16 @@
 
 #[cfg(feature = "sqlite")]
 mod connection;
+#[cfg_attr(target_family = "wasm", path = "memory_wasm.rs")]
 mod memory;
+mod running;
 #[cfg(feature = "sqlite")]
 mod schema;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
 pub(crate) use memory::MemoryStore;
+pub(crate) use running::Running;
 #[cfg(feature = "sqlite")]
 pub(crate) use sqlite::SqliteStore;
 

@@ -169,7 +169,7 @@ fn every_decision_can_be_explained_by_its_id() {
         {
             let given = pay.decide();
             let event = scene.ledger.explain(given.id).unwrap();
-            let EventKind::Decided { decision, .. } = event.kind else { panic!("{event:?}") };
+            let decision = event.decision;
             assert_eq!(decision, given, "{}", verdict(&given));
         }
     });

@@ -1,0 +1,124 @@
+//! Requests of whoever has a private key.
+
+use super::handles::{get, keep};
+use super::operator::admit;
+use super::request::{Answer, Request, ok, take};
+use crate::json::{Object, Value};
+use crate::{
+    Authority, Digest, Draft, Error, Intent, Key, Ledger, Mandate, MandateId, NoCache, PublicKey,
+    Ttl, VerifiedChain,
+};
+use serde::Serialize;
+use serde_json::json;
+use std::sync::Arc;
+
+pub fn generate_key(request: &Request) -> Answer {
+    request.takes_nothing()?;
+    key_described(Key::generate())
+}
+
+pub fn read_key(request: &Request) -> Answer {
+    take!(request; ; path: Value::text);
+    key_described(path.map_or_else(|| Key::from_pem(request.text()?), Key::load)?)
+}
+
+pub fn write_key(request: &Request) -> Answer {
+    take!(request; key: get::<Key>; path: Value::text);
+    match path {
+        Some(path) => ok(&key.save(path)?),
+        None => ok(&*key.to_pem()?),
+    }
+}
+
+pub async fn issue(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>, key: get::<Key>; terms: Value::object, holder: get::<Key>);
+    let root =
+        held_by(ledger.sign_root(&*key, draft(request, terms, holder.as_deref())?)?, holder)?;
+    admit(request, &ledger, root.links(), true).await?;
+    described(root)
+}
+
+pub async fn delegate(request: &Request) -> Answer {
+    take!(request; mandate: get::<Mandate>; terms: Value::object, holder: get::<Key>, share: Value::flag);
+    let child = held_by(mandate.sign_child(draft(request, terms, holder.as_deref())?)?, holder)?;
+    if let Some(ledger) = &child.ledger {
+        admit(request, ledger, child.links(), share.unwrap_or(false)).await?;
+    }
+    described(child)
+}
+
+pub fn hold(request: &Request) -> Answer {
+    take!(request; key: get::<Key>; ledger: get::<Ledger>);
+    let (chain, key) = (request.text()?, (*key).clone());
+    described(match ledger {
+        Some(ledger) => ledger.hold(chain, key)?,
+        None => Mandate::new(chain, key)?,
+    })
+}
+
+pub fn prove(request: &Request) -> Answer {
+    take!(request; mandate: get::<Mandate>, action: Value::text; audience: Value::text, purpose: Value::text, idempotency_key: Value::text);
+    ok(&request
+        .json(|args| mandate.prove(Intent { action, args, audience, purpose, idempotency_key }))?)
+}
+
+pub fn approve(request: &Request) -> Answer {
+    take!(request; key: get::<Key>, input_digest: Value::parsed::<Digest>; ttl: Ttl::read, ledger: get::<Ledger>);
+    let ttl = ttl.unwrap_or(Ttl::OF_APPROVAL);
+    ok(&match ledger {
+        Some(ledger) => ledger.approve(&*key, input_digest, ttl)?,
+        None => crate::approve(&*key, input_digest, ttl)?,
+    })
+}
+
+pub fn inspect(request: &Request) -> Answer {
+    request.takes_nothing()?;
+    let chain = VerifiedChain::from_text(request.text()?, &NoCache)?;
+    chain.check_narrowing().and_then(|()| ok(&chain.links()))
+}
+
+pub fn lint(request: &Request) -> Answer {
+    take!(request; ; terms: Value::object);
+    ok(&draft(request, terms, None)?.normalise()?)
+}
+
+/// The draft in the body, if there is one, with `terms` in place of what it says.
+fn draft(request: &Request, terms: Option<&Object>, holder: Option<&Key>) -> Result<Draft, Error> {
+    let base = request
+        .has_body()
+        .then(|| request.saved_json(|draft| Draft::from_value(draft.borrowed())))
+        .transpose()?;
+    let draft = base.unwrap_or_default().with_all(terms.unwrap_or(&Object::default()));
+    Ok(match holder {
+        Some(holder) if !draft.names_holder() => draft.proof_key(holder.public()),
+        _ => draft,
+    })
+}
+
+fn held_by(mandate: Mandate, holder: Option<Arc<Key>>) -> Result<Mandate, Error> {
+    holder.into_iter().try_fold(mandate, Mandate::with_key)
+}
+
+fn key_described(key: Key) -> Answer {
+    ok(&json!({"public": key.public(), "handle": keep(key)}))
+}
+
+fn described(mandate: Mandate) -> Answer {
+    #[derive(Serialize)]
+    struct Described<'a> {
+        handle: u64,
+        id: MandateId,
+        subject: &'a str,
+        proof_key: PublicKey,
+        chain: String,
+        authority: &'a Authority,
+    }
+    ok(&Described {
+        handle: keep(mandate.clone()),
+        id: mandate.id(),
+        subject: mandate.subject(),
+        proof_key: mandate.links().leaf().link().proof_key,
+        chain: mandate.chain(),
+        authority: mandate.authority(),
+    })
+}

@@ -1,0 +1,86 @@
+//! Requests that make, open and let go of ledgers.
+
+use super::handles::{self, get, keep};
+use super::request::{Answer, Request, list_of, ok, take};
+use crate::json::{Dialect, Value};
+use crate::testing::TestClock;
+use crate::world::World;
+use crate::{Clock, Error, Ledger, PublicKey, Time};
+use mandat_core::ledger::{Create, Identify, ledger_id};
+use serde_json::json;
+
+pub async fn create(request: &Request) -> Answer {
+    take!(request; roots: list_of::<PublicKey>; path: Value::text, hosted: Value::flag);
+    described(match (path, hosted.unwrap_or(false)) {
+        (None, false) => Ledger::memory(roots)?,
+        (Some(path), false) => file(path, Some(roots))?,
+        (None, true) => {
+            let ledger = in_host(ledger_id(World::system().stamp().nonce));
+            request.run(&ledger, &Create(roots)).await.map(|()| ledger)?
+        }
+        (Some(_), true) => {
+            return Err(Error::malformed("a ledger is in a file or in the host's store, not both"));
+        }
+    })
+}
+
+pub async fn open(request: &Request) -> Answer {
+    take!(request; ; path: Value::text);
+    described(match path {
+        Some(path) => file(path, None)?,
+        None => in_host(request.run(&in_host(String::new()), &Identify).await?),
+    })
+}
+
+pub fn with(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>; audience: Value::name::<String>, clock: get::<TestClock>);
+    let ledger = audience.map_or((*ledger).clone(), |audience| ledger.with_audience(&audience));
+    described(clock.map_or(ledger.clone(), |clock| ledger.with_clock((*clock).clone())))
+}
+
+pub fn testing(request: &Request) -> Answer {
+    take!(request; id: Value::text, roots: list_of, clock: get::<TestClock>, seed: Value::count);
+    described(crate::testing::ledger(id, roots, &clock, seed)?)
+}
+
+/// Makes a test clock, sets one, or reads it.
+pub fn clock(request: &Request) -> Answer {
+    take!(request; ; clock: get::<TestClock>, now: |now| Time::read(now, Dialect::Draft));
+    match clock {
+        None => {
+            let now = now.unwrap_or_else(|| World::system().clock.now());
+            ok(&json!({"handle": keep(TestClock::new(now)), "now": now}))
+        }
+        Some(clock) => {
+            now.inspect(|now| clock.set(*now));
+            ok(&json!({"now": clock.now()}))
+        }
+    }
+}
+
+pub fn free(request: &Request) -> Answer {
+    take!(request; handle: Value::count);
+    handles::free(handle);
+    ok(&())
+}
+
+fn in_host(id: String) -> Ledger {
+    Ledger::new(id, None, World::system())
+}
+
+#[cfg(feature = "sqlite")]
+fn file(path: &str, create_with: Option<Vec<PublicKey>>) -> Result<Ledger, Error> {
+    create_with.map_or_else(|| Ledger::open(path), |roots| Ledger::create(path, roots))
+}
+
+#[cfg(not(feature = "sqlite"))]
+fn file(_: &str, _: Option<Vec<PublicKey>>) -> Result<Ledger, Error> {
+    let cure = "use the memory ledger, or a store of the host's";
+    Err(crate::store::unavailable(format!(
+        "this is the wasm build of Mandat, which cannot use a ledger file: {cure}"
+    )))
+}
+
+fn described(ledger: Ledger) -> Answer {
+    ok(&json!({"id": ledger.id(), "audience": ledger.audience(), "handle": keep(ledger.clone())}))
+}

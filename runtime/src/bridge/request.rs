@@ -1,0 +1,112 @@
+//! One request: reading its fields and its body, and running operations for it.
+
+use super::waiting::Channel;
+use super::{host, stopping_panics};
+use crate::json::{self, Value};
+use crate::{Error, Ledger, files};
+use mandat_core::ledger::Operation;
+use serde::Serialize;
+
+/// JSON as a host has it.
+pub enum Input {
+    /// As text. A body may also be other text, such as a chain.
+    Text(Vec<u8>),
+    /// Converted from the host's own values, or the reason why it could not be.
+    Value(Result<Value<'static>, Error>),
+}
+
+/// The JSON of a request's result.
+pub(super) type Answer = Result<String, Error>;
+
+pub(super) fn ok(result: &impl Serialize) -> Answer {
+    json::to_text(result)
+}
+
+pub(super) struct Request {
+    pub fields: Value<'static>,
+    body: Input,
+    pub channel: Channel,
+}
+
+/// Binds the request's required fields, and after `;` its optional ones. Any other is an error.
+macro_rules! take {
+    ($request:expr; $($name:ident: $read:expr),* $(; $($optional:ident: $read_optional:expr),*)?) => {
+        let ($($name,)* $($($optional,)*)?) = {
+            let mut fields = $crate::json::Fields::of(&$request.fields)?;
+            fields.required("op", |_| Ok(()));
+            $(let $name = fields.required(stringify!($name), $read);)*
+            $($(let $optional = fields.optional(stringify!($optional), $read_optional);)*)?
+            fields.finish(|| Some(($($name?,)* $($($optional,)*)?)))?
+        };
+    };
+}
+pub(super) use take;
+
+impl Request {
+    pub fn new(request: Input, body: Input) -> Result<Request, Error> {
+        let fields = match request {
+            Input::Text(text) => Value::parse(&text)?.into_owned(),
+            Input::Value(value) => value?,
+        };
+        Ok(Request { fields, body, channel: Channel::default() })
+    }
+
+    pub fn op(&self) -> Result<&str, Error> {
+        self.fields
+            .object()?
+            .get("op")
+            .ok_or_else(|| Error::malformed("is required").under("op"))?
+            .text()
+    }
+
+    pub fn takes_nothing(&self) -> Result<(), Error> {
+        let mut fields = json::Fields::of(&self.fields)?;
+        fields.required("op", |_| Ok(()));
+        fields.finish(|| Some(()))
+    }
+
+    pub fn has_body(&self) -> bool {
+        !matches!(&self.body, Input::Text(text) if text.is_empty())
+    }
+
+    /// Reads the body as strict JSON.
+    pub fn json<T>(&self, read: impl FnOnce(&Value) -> Result<T, Error>) -> Result<T, Error> {
+        match &self.body {
+            Input::Text(text) => read(&Value::parse(text)?),
+            Input::Value(value) => read(value.as_ref().map_err(Error::clone)?),
+        }
+    }
+
+    /// Reads the body as JSON that a person may have saved.
+    pub fn saved_json<T>(&self, read: impl FnOnce(&Value) -> Result<T, Error>) -> Result<T, Error> {
+        match &self.body {
+            Input::Text(text) => read(&Value::parse(mandat_core::without_bom(text)?.as_bytes())?),
+            Input::Value(_) => self.json(read),
+        }
+    }
+
+    /// The body as text, without what editors put around it.
+    pub fn text(&self) -> Result<&str, Error> {
+        match &self.body {
+            Input::Text(text) => files::bare_text(text),
+            Input::Value(value) => value.as_ref().map_err(Error::clone)?.text().map(str::trim),
+        }
+    }
+
+    pub async fn run<O: Operation<Output: Send> + Sync>(
+        &self,
+        ledger: &Ledger,
+        operation: &O,
+    ) -> Result<O::Output, Error> {
+        if ledger.is_hosted() {
+            host::run(&self.channel, ledger, operation).await
+        } else {
+            stopping_panics(|| ledger.execute(operation))
+        }
+    }
+}
+
+/// A list of strings, each as a `T`.
+pub(super) fn list_of<T: std::str::FromStr<Err = Error>>(value: &Value) -> Result<Vec<T>, Error> {
+    json::list(value, Value::parsed)
+}

@@ -1,0 +1,53 @@
+//! An operation with the time and the randomness that it needs, as a store sees it.
+
+use super::{Job, Query, Records, Round};
+use crate::world::World;
+use crate::{Clock, Error, Time};
+use mandat_core::ledger::{Context, Operation, Task};
+
+pub(crate) struct Running<'a, O: Operation> {
+    task: Task<&'a O>,
+    ledger: &'a str,
+    clock: &'a dyn Clock,
+    /// Read when the store first calls, so that waiting for a lock cannot outlast an expiry.
+    now: Option<Time>,
+    random: [[u8; 16]; 2],
+}
+
+impl<'a, O: Operation> Running<'a, O> {
+    pub fn new(operation: &'a O, ledger: &'a str, world: &'a World) -> Self {
+        Running {
+            task: Task::new(operation),
+            ledger,
+            clock: &*world.clock,
+            now: None,
+            random: world.ids(),
+        }
+    }
+
+    /// To be called after each commit. Until it gives the answer, run another transaction.
+    pub fn committed(&mut self) -> Option<O::Output> {
+        self.now = None;
+        self.task.committed()
+    }
+
+    fn now(&mut self) -> Time {
+        *self.now.get_or_insert_with(|| self.clock.now())
+    }
+}
+
+impl<O: Operation> Job for Running<'_, O> {
+    fn writes(&self) -> bool {
+        self.task.writes()
+    }
+
+    fn plan(&mut self) -> Vec<Query> {
+        let now = self.now();
+        self.task.plan(now)
+    }
+
+    fn decide(&mut self, records: &dyn Records) -> Result<Round, Error> {
+        let context = Context { ledger: self.ledger, now: self.now(), random: self.random };
+        self.task.decide(records, context)
+    }
+}
