@@ -1,44 +1,68 @@
-//! `cargo xtask`: the one way to test and benchmark all of Mandat.
+//! `cargo xtask`: the one way to build, test and benchmark all of Mandat.
 
+mod conformance;
+mod go;
+mod node;
+mod python;
+mod rust;
 mod wasm;
 
 use anyhow::{Result, bail};
 use std::path::Path;
-use xshell::{Shell, cmd};
+use xshell::Shell;
 
-const USAGE: &str = "usage: cargo xtask TASK
-  test            the linters and every test
-  lint            the linters alone
-  bench [FILTER]  time Mandat beside its peers; FILTER picks rows by name";
+const USAGE: &str = "usage: cargo xtask TASK [LANGUAGE]
+  test            the linters, every test, and the conformance matrix
+  conformance     the vectors and random scenarios, in every language
+  dist            put the wheel and the npm tarball in dist/, and refresh the Go module's wasm
+  bench           time Mandat beside its peers
+A LANGUAGE is rust, python, node or go. Without one, the task is done for all of them.
+After `bench rust` or `conformance`, further words pick rows or drivers by name.";
+
+/// What can be done for one language. Each step builds whatever it needs.
+struct Language {
+    name: &'static str,
+    test: fn(&Shell) -> Result<()>,
+    dist: fn(&Shell) -> Result<()>,
+    bench: fn(&Shell) -> Result<()>,
+}
+
+const LANGUAGES: [Language; 4] = [
+    Language {
+        name: "rust",
+        test: rust::test,
+        dist: |_| Ok(()),
+        bench: |shell| rust::bench(shell, &[]),
+    },
+    Language { name: "python", test: python::test, dist: python::dist, bench: python::bench },
+    Language { name: "node", test: node::test, dist: node::dist, bench: node::bench },
+    Language { name: "go", test: go::test, dist: go::dist, bench: go::bench },
+];
 
 fn main() -> Result<()> {
     let shell = Shell::new()?;
     shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new(".")));
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
-        Some(("test", [])) => lint(&shell).and_then(|()| test(&shell)),
-        Some(("lint", [])) => lint(&shell),
-        Some(("bench", filter)) => {
-            Ok(cmd!(shell, "cargo run --release --package mandat-bench -- {filter...}").run()?)
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    let each = |only: &[&str], step: fn(&Language) -> fn(&Shell) -> Result<()>| {
+        let chosen: Vec<_> = LANGUAGES
+            .iter()
+            .filter(|language| only.is_empty() || only == [language.name])
+            .collect();
+        if chosen.is_empty() {
+            bail!(USAGE);
         }
+        chosen.into_iter().try_for_each(|language| step(language)(&shell))
+    };
+    match arguments[..] {
+        ["test"] => {
+            each(&[], |language| language.test).and_then(|()| conformance::run(&shell, &[]))
+        }
+        ["test", ref only @ ..] => each(only, |language| language.test),
+        ["conformance", ref drivers @ ..] => conformance::run(&shell, drivers),
+        ["dist", ref only @ ..] => each(only, |language| language.dist),
+        ["bench", "rust", ref filter @ ..] => rust::bench(&shell, filter),
+        ["bench", ref only @ ..] => each(only, |language| language.bench),
         _ => bail!(USAGE),
     }
-}
-
-fn lint(shell: &Shell) -> Result<()> {
-    cmd!(shell, "cargo fmt --all --check").run()?;
-    cmd!(shell, "cargo clippy --locked --workspace --all-targets -- -D warnings").run()?;
-    cmd!(shell, "cargo doc --locked --no-deps").env("RUSTDOCFLAGS", "-D warnings").run()?;
-    Ok(())
-}
-
-fn test(shell: &Shell) -> Result<()> {
-    wasm::check_core_needs_no_std(shell)?;
-    // With its output shown, a test that cannot run here says that it was skipped.
-    cmd!(
-        shell,
-        "cargo test --locked --workspace --exclude mandat-bench --exclude xtask -- --nocapture"
-    )
-    .run()?;
-    Ok(())
 }

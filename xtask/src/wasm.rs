@@ -7,25 +7,44 @@ use xshell::{Cmd, Shell, cmd};
 const TARGET: &str = "wasm32-unknown-unknown";
 const CONDA_RUST: &str = "1.96.0";
 
+/// Which exports the module has.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Abi {
+    Plain,
+    /// Still to be run through wasm-bindgen.
+    JavaScript,
+}
+
+/// Builds the module, and returns its path.
+pub fn build(shell: &Shell, abi: Abi) -> Result<PathBuf> {
+    // Each ABI has its own folder of results, so that building one does not undo the other.
+    let (profile, features): (_, &[_]) = match abi {
+        Abi::Plain => ("wasm", &[]),
+        Abi::JavaScript => ("wasm-js", &["--features", "js"]),
+    };
+    cargo(shell, "build")?
+        .args(["--package", "mandat-wasm", "--profile", profile])
+        .args(features)
+        .run()?;
+    Ok(shell.current_dir().join(format!("target/wasm/{TARGET}/{profile}/mandat_wasm.wasm")))
+}
+
+/// Lints what is compiled only for wasm.
+pub fn lint(shell: &Shell) -> Result<()> {
+    for features in ["", "js"] {
+        cargo(shell, "clippy")?
+            .args(["--package", "mandat-wasm", "--features", features, "--", "-D", "warnings"])
+            .run()?;
+    }
+    Ok(())
+}
+
 /// Builds the core for wasm32. That target has a `std`, so the dependencies are checked for it too.
 pub fn check_core_needs_no_std(shell: &Shell) -> Result<()> {
-    cargo(shell)?
-        .args([
-            "build",
-            "--locked",
-            "--package",
-            "mandat-core",
-            "--no-default-features",
-            "--target",
-            TARGET,
-        ])
-        .run()?;
-    let format = "{p} [{f}]";
-    let crates = cmd!(shell, "cargo tree --package mandat-core --target {TARGET} --edges normal,no-proc-macro --prefix none --format {format}").read()?;
-    let with_std: Vec<&str> = crates
-        .lines()
-        .filter(|line| line.split(['[', ',', ']']).any(|feature| feature == "std"))
-        .collect();
+    cargo(shell, "build")?.args(["--package", "mandat-core", "--no-default-features"]).run()?;
+    let crates = dependencies(shell, "mandat-core")?;
+    let has_std = |line: &&str| line.split(['[', ',', ']']).any(|feature| feature == "std");
+    let with_std: Vec<&str> = crates.lines().filter(has_std).collect();
     ensure!(
         with_std.is_empty(),
         "the core must not need std, but these crates have it on: {with_std:#?}"
@@ -33,13 +52,34 @@ pub fn check_core_needs_no_std(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
-/// A `cargo` that can build for wasm32: the usual one if rustup has or can fetch the target, and
-/// otherwise one from conda-forge.
-fn cargo(shell: &Shell) -> Result<Cmd<'_>> {
-    let (prefix, target_dir) = (
-        shell.current_dir().join("target/wasm-toolchain"),
-        shell.current_dir().join("target/wasm"),
-    );
+/// A line for each crate that goes into `package`, with its version and features.
+pub fn dependencies(shell: &Shell, package: &str) -> Result<String> {
+    let options = ["--edges", "normal,no-proc-macro", "--prefix", "none", "--format", "{p} [{f}]"];
+    Ok(cmd!(shell, "cargo tree --package {package} --target {TARGET} {options...}").read()?)
+}
+
+fn cargo<'a>(shell: &'a Shell, command: &str) -> Result<Cmd<'a>> {
+    let root = shell.current_dir();
+    let cargo_home = env::var_os("CARGO_HOME")
+        .map(PathBuf::from)
+        .or(env::home_dir().map(|home| home.join(".cargo")));
+    let mut flags = vec![
+        // After a trap, the host puts the stack pointer back.
+        "-Clink-arg=--export=__stack_pointer".into(),
+    ];
+    // The module is shipped, so it must not name the folders that it was built in.
+    for registry in shell.read_dir(cargo_home.context("cargo has no home")?.join("registry/src"))? {
+        flags.push(format!("--remap-path-prefix={}=crates", registry.display()));
+    }
+    Ok(toolchain(shell)?
+        .args([command, "--locked", "--target", TARGET])
+        .env("CARGO_TARGET_DIR", root.join("target/wasm"))
+        .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")))
+}
+
+/// The usual `cargo` if rustup has or can fetch the target, and otherwise one from conda-forge.
+fn toolchain(shell: &Shell) -> Result<Cmd<'_>> {
+    let prefix = shell.current_dir().join("target/wasm-toolchain");
     let installed =
         PathBuf::from(cmd!(shell, "rustc --print target-libdir --target {TARGET}").read()?)
             .exists();
@@ -47,20 +87,26 @@ fn cargo(shell: &Shell) -> Result<Cmd<'_>> {
         || (!prefix.exists()
             && cmd!(shell, "rustup target add {TARGET}").ignore_stderr().run().is_ok())
     {
-        return Ok(cmd!(shell, "cargo").env("CARGO_TARGET_DIR", target_dir));
+        return Ok(cmd!(shell, "cargo"));
     }
     let bin = prefix.join("bin");
     if !bin.join("cargo").exists() {
-        cmd!(shell, "micromamba create --yes --quiet --prefix {prefix} --channel conda-forge rust={CONDA_RUST} rust-std-{TARGET}={CONDA_RUST}")
-            .run()
-            .with_context(|| format!("there is no {TARGET} target: install it with rustup, or install micromamba"))?;
+        let packages = [format!("rust={CONDA_RUST}"), format!("rust-std-{TARGET}={CONDA_RUST}")];
+        cmd!(
+            shell,
+            "micromamba create --yes --quiet --prefix {prefix} --channel conda-forge {packages...}"
+        )
+        .run()
+        .with_context(|| {
+            format!("there is no {TARGET} target: install it with rustup, or install micromamba")
+        })?;
     }
-    let path = env::join_paths(
-        [bin.clone()].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap_or_default())),
-    )?;
+    let others = env::var_os("PATH").unwrap_or_default();
+    let path = env::join_paths([bin.clone()].into_iter().chain(env::split_paths(&others)))?;
+    // The outer cargo names its own tools in these.
     Ok(shell
         .cmd(bin.join("cargo"))
         .env("PATH", path)
         .env("RUSTC", bin.join("rustc"))
-        .env("CARGO_TARGET_DIR", target_dir))
+        .env("CARGO", bin.join("cargo")))
 }

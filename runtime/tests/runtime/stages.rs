@@ -2,7 +2,7 @@
 
 use crate::forger::{ABSENT, Holder, budget, patched, with_wrong_signature};
 use crate::scene::{END, START, Scene, on_both_ledgers, verdict};
-use mandat::{Digest, EventKind, Key, Time};
+use mandat::{Digest, Key, Time};
 use serde_json::{Value, json};
 
 #[test]
@@ -168,8 +168,7 @@ fn every_decision_can_be_explained_by_its_id() {
             [scene.pay(&root, 1), scene.pay(&root, 101), scene.pay(&wide, 1), scene.pay(&root, "x")]
         {
             let given = pay.decide();
-            let event = scene.ledger.explain(given.id).unwrap();
-            let decision = event.decision;
+            let decision = scene.ledger.explain(given.id).unwrap().decision;
             assert_eq!(decision, given, "{}", verdict(&given));
         }
     });

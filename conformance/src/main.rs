@@ -1,0 +1,3 @@
+//! Harness.
+
+fn main() {}
