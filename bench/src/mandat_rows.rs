@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use std::{convert::Infallible, hint::black_box, mem::take, path::Path};
 
 pub const KNOWN: &str = "Mandat, known chain of 3 links";
+pub const KNOWN_ONE: &str = "Mandat, the same chain of 3 links again";
 pub const KNOWN_8: &str = "Mandat, known chain of 8 links";
 pub const KNOWN_32: &str = "Mandat, known chain of 32 links";
 pub const NEW_LEAF: &str = "Mandat, new leaf under known parents";
@@ -22,6 +23,7 @@ pub fn on_memory() -> Result<Vec<Row>> {
     let memory = Organisation::on_memory;
     Ok(vec![
         known_chain(KNOWN, memory()?, 3, 0)?,
+        one_chain(memory()?)?,
         known_chain(KNOWN_8, memory()?, 8, 0)?,
         known_chain(KNOWN_32, memory()?, 32, 0)?,
         new_leaf(memory()?)?,
@@ -46,6 +48,12 @@ fn known_chain(name: &'static str, org: Organisation, links: u64, padding: usize
         let orderer = orderers.draw();
         org.wire_call(orderer, &orderer.order().padded(padding))
     }))
+}
+
+/// One agent's calls in a row, so that its chain is in the CPU's cache too.
+fn one_chain(org: Organisation) -> Result<Row> {
+    let orderer = org.known_orderer(3)?;
+    Ok(decision(KNOWN_ONE, org, move |org| org.wire_call(&orderer, &orderer.order())))
 }
 
 fn new_leaf(org: Organisation) -> Result<Row> {

@@ -49,7 +49,7 @@ impl Organisation {
         let draft = procurement(links).proof_key(root_holder.public());
         let root = draft.sign_root(self.ledger.id(), &self.key, stamp)?;
 
-        let mut parent = Mandate::new(&root.text(), root_holder)?;
+        let mut parent = Mandate::new(root.text(), root_holder)?;
         for level in 3..links {
             parent = parent.delegate(Draft::new(format!("agent:manager-{level}")))?;
         }

@@ -2,7 +2,7 @@
 
 use crate::cpu;
 use crate::floors::{TRANSACTION, VERIFY};
-use crate::mandat_rows::{DURABLE, DURABLE_GUARDED, KNOWN, KNOWN_8, KNOWN_32};
+use crate::mandat_rows::{DURABLE, DURABLE_GUARDED, KNOWN, KNOWN_8, KNOWN_32, KNOWN_ONE};
 use crate::mandat_rows::{LARGE, NEW_LEAF, UNSEEN};
 use crate::rounds::Timings;
 use crate::tenuo_rows::{DECODED, WIRE};
@@ -36,7 +36,7 @@ fn print_table(timings: &Timings) {
 fn baselines(row: &str) -> &'static [(&'static str, &'static str)] {
     const TENUO: (&str, &str) = (WIRE, "Tenuo from bytes");
     match row {
-        KNOWN => &[TENUO, (DECODED, "Tenuo decoded")],
+        KNOWN | KNOWN_ONE => &[TENUO, (DECODED, "Tenuo decoded")],
         NEW_LEAF | UNSEEN => &[TENUO],
         KNOWN_8 | KNOWN_32 | LARGE => &[(KNOWN, "the known 3 links")],
         DURABLE | DURABLE_GUARDED => &[(TRANSACTION, "a bare transaction")],

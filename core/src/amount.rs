@@ -3,7 +3,7 @@
 use crate::Error;
 use crate::json::{Dialect, Value};
 use crate::text::{quoted, serde_as_text};
-use alloc::{format, string::String, string::ToString};
+use alloc::{format, string::String};
 use core::{fmt, ops, str::FromStr};
 use rust_decimal::Decimal;
 
@@ -185,14 +185,16 @@ impl FromStr for Total {
 impl fmt::Display for Total {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let sign = if self.0 < 0 { "-" } else { "" };
-        let whole = (self.0 / ONE).unsigned_abs();
-        match (self.0 % ONE).unsigned_abs() {
-            0 => write!(f, "{sign}{whole}"),
-            fraction => {
-                let digits = (ONE.unsigned_abs() + fraction).to_string();
-                write!(f, "{sign}{whole}.{}", digits[1..].trim_end_matches('0'))
-            }
+        let (whole, mut fraction) =
+            (self.0.unsigned_abs() / ONE as u128, (self.0.unsigned_abs() % ONE as u128) as u32);
+        if fraction == 0 {
+            return write!(f, "{sign}{whole}");
         }
+        let mut places = PLACES as usize;
+        while fraction % 10 == 0 {
+            (fraction, places) = (fraction / 10, places - 1);
+        }
+        write!(f, "{sign}{whole}.{fraction:0places$}")
     }
 }
 

@@ -1,15 +1,15 @@
 //! A call as a gate hands it to the ledger, and stages 1 and 2 of its decision.
 
 use crate::approval::Approval;
-use crate::json::{self, Dialect, Fields, Object, Value};
+use crate::json::{self, Dialect, Fields, Value};
 use crate::jws::Signed;
-use crate::proof::{SignedProof, args_digest};
+use crate::proof::{Proof, SignedProof, args_digest};
 use crate::{
-    Chain, Digest, Error, Facts, Issue, LinkCache, MandateId, PublicKey, Reason, Text, Time,
+    Chain, ChainCache, Digest, Error, Facts, Issue, MandateId, PublicKey, Reason, Text, Time,
     VerifiedChain,
 };
 use crate::{chain, limits};
-use alloc::{format, string::String, sync::Arc, vec, vec::Vec};
+use alloc::{format, string::String, sync::Arc, vec::Vec};
 use serde::{Deserialize, Serialize};
 
 /// A call, in the shape of its JSON.
@@ -54,18 +54,18 @@ impl<'a> Call<'a> {
     }
 
     /// Stages 1 and 2. The call takes the same path as one that arrives as text.
-    pub fn verify(&self, cache: &dyn LinkCache) -> Result<VerifiedCall, Error> {
+    pub fn verify(&self, cache: &dyn ChainCache) -> Result<VerifiedCall, Error> {
         let approvals = self.approvals.iter().map(|approval| approval.as_str().into());
-        let envelope = Object::new(vec![
-            ("action".into(), self.action.as_str().into()),
-            ("approvals".into(), Value::Array(approvals.collect())),
-            ("args".into(), self.args.borrowed()),
-            ("chain".into(), self.chain.as_str().into()),
-            ("facts".into(), Value::of(&self.facts)?),
-            ("proof".into(), self.proof.as_str().into()),
-            ("repeatable".into(), Value::Bool(self.repeatable)),
-        ])?;
-        VerifiedCall::from_value(&Value::Object(envelope), cache)
+        let call = Value::from_members([
+            ("action", Some(self.action.as_str().into())),
+            ("approvals", Some(Value::Array(approvals.collect()))),
+            ("args", Some(self.args.borrowed())),
+            ("chain", Some(self.chain.as_str().into())),
+            ("facts", Some(self.facts.to_value())),
+            ("proof", Some(self.proof.as_str().into())),
+            ("repeatable", Some(Value::Bool(self.repeatable))),
+        ]);
+        VerifiedCall::from_value(&call, cache)
     }
 }
 
@@ -128,12 +128,12 @@ pub struct VerifiedCall {
 
 impl VerifiedCall {
     /// Stages 1 and 2, from JSON text.
-    pub fn from_json(text: &[u8], cache: &dyn LinkCache) -> Result<Self, Error> {
+    pub fn from_json(text: &[u8], cache: &dyn ChainCache) -> Result<Self, Error> {
         VerifiedCall::from_value(&Value::parse(text)?, cache)
     }
 
     /// Stages 1 and 2.
-    pub fn from_value(call: &Value, cache: &dyn LinkCache) -> Result<Self, Error> {
+    pub fn from_value(call: &Value, cache: &dyn ChainCache) -> Result<Self, Error> {
         ParsedCall::read(call, cache)?.verify()
     }
 
@@ -159,7 +159,7 @@ struct ParsedCall<'a> {
 }
 
 impl<'a> ParsedCall<'a> {
-    fn read(call: &'a Value, cache: &dyn LinkCache) -> Result<Self, Error> {
+    fn read(call: &'a Value, cache: &dyn ChainCache) -> Result<Self, Error> {
         let mut fields = Fields::of(call)?;
         let chain = fields.required("chain", |chain| Chain::parse(chain.text()?, cache));
         let header = chain.as_ref().and_then(Chain::proof_header);
@@ -213,16 +213,7 @@ impl<'a> ParsedCall<'a> {
         };
 
         let leaf = chain.leaf();
-        let input = Input {
-            action,
-            args,
-            audience: &proof.audience,
-            facts: &facts,
-            idempotency_key: proof.idempotency_key.as_deref(),
-            mandate: leaf.id(),
-            purpose: proof.purpose.as_deref(),
-        };
-        let input_digest = Digest::of(json::to_text(&input)?.as_bytes());
+        let input_digest = input_digest(&proof, action, args, &facts)?;
         let unsigned_field =
             (proof.action != action).then_some("action").or((proof.args != args).then_some("args"));
         let summary = CallSummary {
@@ -268,17 +259,17 @@ fn wrong_leaf(
     issues
 }
 
-/// What `input_digest` covers. It holds only strings and nulls and its fields are in order, so its
-/// compact JSON is canonical.
-#[derive(Serialize)]
-struct Input<'a> {
-    action: &'a str,
-    args: Digest,
-    audience: &'a str,
-    facts: &'a Facts,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    idempotency_key: Option<&'a str>,
-    mandate: MandateId,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    purpose: Option<&'a str>,
+/// The nonce and the times are left out, so that the digest survives signing again.
+fn input_digest(proof: &Proof, action: &str, args: Digest, facts: &Facts) -> Result<Digest, Error> {
+    let (args, mandate) = (args.text(), proof.mandate.0.text());
+    let input = Value::from_members([
+        ("action", Some(action.into())),
+        ("args", Some(args.as_str().into())),
+        ("audience", Some(proof.audience.as_str().into())),
+        ("facts", Some(facts.to_value())),
+        ("idempotency_key", proof.idempotency_key.as_deref().map(Value::from)),
+        ("mandate", Some(mandate.as_str().into())),
+        ("purpose", proof.purpose.as_deref().map(Value::from)),
+    ]);
+    Ok(Digest::of(input.canonical()?.as_bytes()))
 }

@@ -3,6 +3,7 @@
 use crate::text::{quoted, serde_as_text};
 use crate::{Error, Reason};
 use alloc::format;
+use arrayvec::ArrayString;
 use core::{fmt, str::FromStr};
 use sha2::{Digest as _, Sha256};
 
@@ -14,6 +15,13 @@ impl Digest {
     /// The digest of these bytes.
     pub fn of(bytes: &[u8]) -> Digest {
         Digest(Sha256::digest(bytes).into())
+    }
+
+    pub(crate) fn text(&self) -> ArrayString<71> {
+        let mut text = ArrayString::new();
+        text.push_str("sha256:");
+        text.push_str(const_hex::Buffer::<32>::new().format(&self.0));
+        text
     }
 
     /// Each part goes in with its length, so that no two lists give the same bytes.
@@ -42,8 +50,7 @@ impl FromStr for Digest {
 
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("sha256:")?;
-        f.write_str(const_hex::Buffer::<32>::new().format(&self.0))
+        f.write_str(&self.text())
     }
 }
 

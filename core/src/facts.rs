@@ -3,7 +3,7 @@
 use crate::json::{self, Dialect, Fields, Value};
 use crate::mandate::{Kind, Name, Resource};
 use crate::{Amount, Error, Text, limits};
-use alloc::{boxed::Box, vec::Vec};
+use alloc::{boxed::Box, string::ToString, vec::Vec};
 use core::{ops::Deref, slice};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -31,6 +31,10 @@ impl<T> Fact<T> {
     /// Whether the mapping does not say.
     pub fn is_absent(&self) -> bool {
         matches!(self, Fact::Absent)
+    }
+
+    fn to_value<'a>(&'a self, convert: impl FnOnce(&'a T) -> Value<'a>) -> Option<Value<'a>> {
+        (!self.is_absent()).then(|| self.value().map_or(Value::Null, convert))
     }
 
     pub(crate) fn read(
@@ -112,7 +116,6 @@ impl<T: Into<Text>> FromIterator<T> for Names {
 }
 
 /// The facts of one call.
-// The fields are in canonical order, because their JSON is part of `input_digest`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -189,6 +192,25 @@ impl Facts {
             },
         };
         fields.finish(|| Some(facts))
+    }
+
+    /// The facts with one spelling of each: shortest decimals, and no list of one.
+    pub(crate) fn to_value(&self) -> Value<'_> {
+        fn names(names: &Names) -> Value<'_> {
+            match &names[..] {
+                [name] => name.as_str().into(),
+                names => Value::Array(names.iter().map(|name| name.as_str().into()).collect()),
+            }
+        }
+        let amount = |amount: &Amount| amount.to_string().into();
+        Value::from_members([
+            ("amount", self.amount.to_value(amount)),
+            ("counterparty", self.counterparty.to_value(names)),
+            ("currency", self.currency.as_deref().map(Value::from)),
+            ("destination", self.destination.to_value(names)),
+            ("resource", self.resource.to_value(names)),
+            ("unit_price", self.unit_price.to_value(amount)),
+        ])
     }
 
     /// What an allow takes from the budget.

@@ -1,61 +1,68 @@
 //! The fast path: links that were verified before cost a look-up and no signature check.
 
-use crate::{VerifiedChain, VerifiedLink};
-use mandat_core::LinkCache;
-use quick_cache::{Equivalent, Weighter, sync::Cache};
+use crate::VerifiedChain;
+use mandat_core::ChainCache;
+use quick_cache::{Weighter, sync::Cache};
+use std::borrow::Borrow;
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
 
-/// Roughly the bytes that the cache may hold.
-const CAPACITY: u64 = 64 << 20;
-/// What a link takes besides its text: its keys, terms and authority.
-const LINK_OVERHEAD: u64 = 2048;
+/// The bytes that the cache may hold. Chains share their links, so it holds a good deal less.
+const CAPACITY: u64 = 128 << 20;
 
-/// Verified links by their exact text. It keeps signatures, never decisions.
-pub(crate) struct VerifiedLinks(Cache<Text<Arc<str>>, Arc<VerifiedLink>, ByChainLength>);
+/// Verified chains by their exact text, each with its ancestors'. It keeps signatures, never decisions.
+pub(crate) struct VerifiedChains(Cache<ByText, VerifiedChain, ByBytes>);
 
-impl VerifiedLinks {
+impl VerifiedChains {
     pub fn new() -> Self {
-        VerifiedLinks(Cache::with_weighter(1024, CAPACITY, ByChainLength))
+        VerifiedChains(Cache::with_weighter(1024, CAPACITY, ByBytes))
     }
 
     /// For chains under a trusted root only: anyone can sign others, and so push these out.
     pub fn remember(&self, chain: &VerifiedChain) {
         if chain.has_new_links() {
-            for link in chain.links().iter().filter(|link| self.get(link.text()).is_none()) {
-                self.0.insert(Text(link.text().clone()), link.clone());
+            for chain in chain.with_ancestors().take_while(|chain| self.get(chain.text()).is_none())
+            {
+                self.0.insert(ByText(chain.clone()), chain);
             }
         }
     }
 }
 
-impl LinkCache for VerifiedLinks {
-    fn get(&self, text: &str) -> Option<Arc<VerifiedLink>> {
-        self.0.get(&Text(text))
+impl ChainCache for VerifiedChains {
+    fn get(&self, text: &str) -> Option<VerifiedChain> {
+        self.0.get(text)
     }
 }
 
-/// Compared whole, but hashed by its end alone: that is a signature, which is as good as random.
-#[derive(Clone, PartialEq, Eq)]
-struct Text<T>(T);
+/// A chain that stands for its text.
+#[derive(Clone)]
+struct ByText(VerifiedChain);
 
-impl<T: AsRef<str>> Hash for Text<T> {
+impl Borrow<str> for ByText {
+    fn borrow(&self) -> &str {
+        self.0.text()
+    }
+}
+
+impl Hash for ByText {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.0.as_ref().as_bytes().last_chunk::<32>().hash(hasher);
+        self.0.text().hash(hasher);
     }
 }
 
-impl Equivalent<Text<Arc<str>>> for Text<&str> {
-    fn equivalent(&self, kept: &Text<Arc<str>>) -> bool {
-        *self.0 == *kept.0
+impl PartialEq for ByText {
+    fn eq(&self, other: &ByText) -> bool {
+        self.0.text() == other.0.text()
     }
 }
+
+impl Eq for ByText {}
 
 #[derive(Clone)]
-struct ByChainLength;
+struct ByBytes;
 
-impl Weighter<Text<Arc<str>>, Arc<VerifiedLink>> for ByChainLength {
-    fn weight(&self, _: &Text<Arc<str>>, link: &Arc<VerifiedLink>) -> u64 {
-        LINK_OVERHEAD + 2 * link.chain_bytes() as u64
+impl Weighter<ByText, VerifiedChain> for ByBytes {
+    fn weight(&self, _: &ByText, chain: &VerifiedChain) -> u64 {
+        chain.bytes_kept() as u64
     }
 }

@@ -10,18 +10,18 @@ use mandat_core::ledger::{Authorize, Begin, Cancel, Dispatch, Settle};
 impl Ledger {
     /// Decides a call and, if it is allowed, reserves its cost. Whatever fails, the answer is a denial.
     pub fn authorize(&self, call: &Call) -> Decision {
-        self.authorize_verified(call.verify(self.links()))
+        self.authorize_verified(call.verify(self.chains()))
     }
 
     /// [`Ledger::authorize`] for a call's JSON text.
     pub fn authorize_json(&self, call: impl AsRef<[u8]>) -> Decision {
-        self.authorize_verified(VerifiedCall::from_json(call.as_ref(), self.links()))
+        self.authorize_verified(VerifiedCall::from_json(call.as_ref(), self.chains()))
     }
 
     /// Checks an allowed call once more, directly before its side effect. It succeeds once, and
     /// a refusal releases the reservation.
     pub fn dispatch(&self, reservation: ReservationId, call: &Call) -> Result<Reservation, Error> {
-        self.dispatch_verified(reservation, call.verify(self.links()))
+        self.dispatch_verified(reservation, call.verify(self.chains()))
     }
 
     /// [`Ledger::dispatch`] for a call's JSON text.
@@ -30,12 +30,12 @@ impl Ledger {
         reservation: ReservationId,
         call: impl AsRef<[u8]>,
     ) -> Result<Reservation, Error> {
-        self.dispatch_verified(reservation, VerifiedCall::from_json(call.as_ref(), self.links()))
+        self.dispatch_verified(reservation, VerifiedCall::from_json(call.as_ref(), self.chains()))
     }
 
     /// Authorizes and dispatches in one transaction, for a tool that is run at once.
     pub fn begin(&self, call: &Call) -> Result<Permit, Denied> {
-        self.begin_verified(call.verify(self.links()))
+        self.begin_verified(call.verify(self.chains()))
     }
 
     /// Releases a reservation that was never dispatched.
@@ -89,7 +89,7 @@ impl Ledger {
         if let Ok(call) = call
             && decision.chain_is_trusted()
         {
-            self.links().remember(call.chain());
+            self.chains().remember(call.chain());
         }
         decision
     }

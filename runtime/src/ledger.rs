@@ -1,6 +1,6 @@
 //! Making and opening a ledger, and running an operation on its store.
 
-use crate::cache::VerifiedLinks;
+use crate::cache::VerifiedChains;
 use crate::store::{MemoryStore, Running, Store, unavailable};
 use crate::world::World;
 use crate::{Clock, Error, PublicKey, Time};
@@ -22,7 +22,7 @@ struct Shared {
     id: Arc<str>,
     /// `None` if the host of a binding keeps the records, and runs the transactions.
     store: Option<Box<dyn Store>>,
-    links: VerifiedLinks,
+    chains: VerifiedChains,
 }
 
 impl Ledger {
@@ -67,7 +67,7 @@ impl Ledger {
 
     pub(crate) fn new(id: String, store: Option<Box<dyn Store>>, world: World) -> Ledger {
         Ledger {
-            shared: Arc::new(Shared { id: id.into(), store, links: VerifiedLinks::new() }),
+            shared: Arc::new(Shared { id: id.into(), store, chains: VerifiedChains::new() }),
             world,
             audience: None,
         }
@@ -126,8 +126,8 @@ impl Ledger {
         self.shared.store.is_none()
     }
 
-    pub(crate) fn links(&self) -> &VerifiedLinks {
-        &self.shared.links
+    pub(crate) fn chains(&self) -> &VerifiedChains {
+        &self.shared.chains
     }
 
     pub(crate) fn store(&self) -> Result<&dyn Store, Error> {

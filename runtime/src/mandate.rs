@@ -34,7 +34,7 @@ impl Ledger {
 
     /// Takes up a chain that was issued elsewhere, with its holder's key.
     pub fn hold(&self, chain: &str, holder: impl Signer + 'static) -> Result<Mandate, Error> {
-        let chain = VerifiedChain::from_text(chain.trim(), self.links())?;
+        let chain = VerifiedChain::from_text(chain.trim(), self.chains())?;
         Mandate { chain, holder: None, ledger: Some(self.clone()), world: self.world.clone() }
             .with_key(holder)
     }
@@ -108,7 +108,7 @@ impl Mandate {
 
     /// The chain as text. It holds no secret, and is all that a child in another process needs.
     pub fn chain(&self) -> String {
-        self.chain.text()
+        self.chain.text().into()
     }
 
     /// The chain's links.

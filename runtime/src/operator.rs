@@ -38,14 +38,14 @@ impl Ledger {
     /// Sets aside, for the subtree of the chain's leaf alone, what is left of the `max_budget` and
     /// `max_uses` that the leaf states. Repeating it changes nothing.
     pub fn allocate(&self, chain: &str) -> Result<Balance, Error> {
-        let chain = VerifiedChain::from_text(chain, self.links())?;
+        let chain = VerifiedChain::from_text(chain, self.chains())?;
         self.admit(&chain, false)?;
         self.balance(chain.leaf().id())
     }
 
     pub(crate) fn admit(&self, chain: &VerifiedChain, share: bool) -> Result<(), Error> {
         self.execute(&Allocate { chain: chain.clone(), share })
-            .map(|()| self.links().remember(chain))
+            .map(|()| self.chains().remember(chain))
     }
 
     /// Stops, for good, every chain that contains this mandate or key, even one never seen before.

@@ -12,7 +12,7 @@ impl Value<'_> {
 
     /// A value that a binding built has met no parser, so the limits are checked here too.
     pub(crate) fn canonical_within(&self, depth: usize, bytes: usize) -> Result<String, Error> {
-        let mut writer = Writer { text: String::with_capacity(128), bytes };
+        let mut writer = Writer { text: String::with_capacity(512), bytes };
         writer.value(self, depth)?;
         Ok(writer.text)
     }

@@ -86,6 +86,19 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// An object of ours, without the members that have no value.
+    pub(crate) fn from_members<const N: usize>(
+        members: [(&'static str, Option<Value<'a>>); N],
+    ) -> Self {
+        debug_assert!(
+            members.is_sorted_by(|a, b| a.0 < b.0),
+            "list the members in canonical order"
+        );
+        let mut object = Vec::with_capacity(N);
+        object.extend(members.into_iter().filter_map(|(name, value)| Some((name.into(), value?))));
+        Value::Object(Object(object))
+    }
+
     /// A copy whose strings point into this value.
     pub fn borrowed(&self) -> Value<'_> {
         match self {

@@ -56,7 +56,7 @@ pub(super) fn open(transaction: &mut Transaction, chain: &VerifiedChain) -> Resu
             currency: authority.currency.clone(),
             not_before: authority.not_before,
             expires_at: authority.expires_at,
-            link: link.text().clone(),
+            link: chain.text()[link.span.clone()].into(),
         };
         transaction.list(
             parent.map_or(List::Roots, |parent| List::Children(parent.account())),

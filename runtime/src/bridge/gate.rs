@@ -4,7 +4,7 @@ use super::handles::{get, keep};
 use super::request::{Answer, Request, ok, take};
 use crate::json::{self, Dialect, Value};
 use crate::{
-    Amount, Attempt, Decision, Error, Facts, Ledger, Mandate, Mapping, Outcome, PublicView,
+    Amount, Attempt, Decision, Error, Facts, Ledger, Mandate, Mapping, Outcome, PublicView, Reason,
     ReservationId, VerifiedCall,
 };
 use mandat_core::ledger::{Authorize, Begin, Cancel, Dispatch, Settle};
@@ -68,11 +68,25 @@ pub async fn begin(request: &Request) -> Answer {
 
 /// Records the denial of a call that the host could not make.
 pub async fn refuse(request: &Request) -> Answer {
-    take!(request; ledger: get::<Ledger>; look_up_failed: Value::text, path: Value::text, message: Value::text);
-    let unreadable =
-        || Error::malformed(message.unwrap_or("cannot be read")).under(path.unwrap_or("args"));
+    take!(request;
+        ledger: get::<Ledger>;
+        look_up_failed: Value::text, reason: fault_of_host, path: Value::text, message: Value::text);
+    let unreadable = || {
+        let error =
+            Error::new(reason.unwrap_or(Reason::Malformed), message.unwrap_or("cannot be read"));
+        error.under(path.unwrap_or("args"))
+    };
     decide(request, &ledger, Err(look_up_failed.map_or_else(unreadable, Error::look_up_failed)))
         .await
+}
+
+fn fault_of_host(code: &Value) -> Result<Reason, Error> {
+    let (code, faults) =
+        (code.text()?, [Reason::Malformed, Reason::LimitExceeded, Reason::InternalError]);
+    faults
+        .into_iter()
+        .find(|fault| fault.as_str() == code)
+        .ok_or_else(|| Error::malformed("is not a fault that a host can find"))
 }
 
 /// Settles a guarded call by how its tool ended. The body, if any, is the final amount.
@@ -109,7 +123,7 @@ async fn decide(request: &Request, ledger: &Ledger, call: Result<VerifiedCall, E
 }
 
 fn verified(request: &Request, ledger: &Ledger) -> Result<VerifiedCall, Error> {
-    request.json(|call| VerifiedCall::from_value(call, ledger.links()))
+    request.json(|call| VerifiedCall::from_value(call, ledger.chains()))
 }
 
 /// Facts that cannot be read deny the call, so their fault is kept from failing the request.

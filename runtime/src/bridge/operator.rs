@@ -12,7 +12,7 @@ use mandat_core::ledger::{ListRoots, ListUnsettled, RegisterAgent, Revoke, SetTr
 
 pub async fn allocate(request: &Request) -> Answer {
     take!(request; ledger: get::<Ledger>);
-    let chain = VerifiedChain::from_text(request.text()?, ledger.links())?;
+    let chain = VerifiedChain::from_text(request.text()?, ledger.chains())?;
     admit(request, &ledger, &chain, false).await?;
     ok(&request.run(&ledger, &GetBalance(chain.leaf().id())).await?)
 }
@@ -26,7 +26,7 @@ pub async fn admit(
     request
         .run(ledger, &Allocate { chain: chain.clone(), share })
         .await
-        .map(|()| ledger.links().remember(chain))
+        .map(|()| ledger.chains().remember(chain))
 }
 
 pub async fn revoke(request: &Request) -> Answer {
