@@ -69,9 +69,9 @@ pub enum Command {
     Sign(CallOptions),
     /// Approve one call, and print the approval
     Approve {
-        /// The approver's private key
+        /// The approver's private key; without it, the call is only shown
         #[arg(long, value_name = "PEM")]
-        key: PathBuf,
+        key: Option<PathBuf>,
         /// The call's file, or its input_digest
         call: String,
         /// How long the approval may be used
@@ -274,7 +274,7 @@ impl Gate {
 pub struct TargetOptions {
     #[command(flatten)]
     pub ledger: LedgerPath,
-    /// A mandate's id or its chain's file, or a public key (ed25519:…)
+    /// A mandate's id or its chain's file, or a KEY
     #[arg(value_name = "ID-OR-KEY")]
     pub target: String,
 }

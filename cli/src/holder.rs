@@ -5,7 +5,7 @@ use crate::report::Report;
 use crate::{input, words};
 use mandat::json::{Dialect, Value, to_text};
 use mandat::{
-    Draft, Error, Facts, Intent, Key, Ledger, Mandate, Mapping, NoCache, Ttl, VerifiedCall,
+    Digest, Draft, Error, Facts, Intent, Key, Ledger, Mandate, Mapping, NoCache, Ttl, VerifiedCall,
 };
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -68,22 +68,38 @@ pub fn sign(options: CallOptions) -> Result<Report, Error> {
     Report::data(&call, to_text(&call)?)
 }
 
-pub fn approve(key: &Path, call: &str, ttl: Ttl) -> Result<Report, Error> {
+pub fn approve(key: Option<&Path>, call: &str, ttl: Ttl) -> Result<Report, Error> {
+    let key = key.map(Key::load).transpose()?;
     let (digest, what) = if call.starts_with("sha256:") {
         (call.parse()?, call.into())
     } else {
-        let text = input::text(call)?;
-        let value = Value::parse(text.as_bytes())?;
-        let call = VerifiedCall::from_value(&value, &NoCache)?;
-        let args = to_text(&value.object()?.get("args"))?;
-        (
-            call.summary().input_digest,
-            format!("{}\n  args          {args}", words::call(call.summary())),
-        )
+        to_approve(call, key.as_ref())?
     };
-    let approval = mandat::approve(&Key::load(key)?, digest, ttl)?;
+    let Some(key) = key else {
+        return Ok(Report::new(&json!({"approves": digest}), what)?
+            .remark("Nothing is approved yet: add --key PEM."));
+    };
+    let approval = mandat::approve(&key, digest, ttl)?;
     let report = Report::data(&json!({"approval": approval, "approves": digest}), approval)?;
     Ok(report.remark(format!("Approved for one use within {ttl}: {what}")))
+}
+
+/// The digest of the call in a file, and the call in words.
+fn to_approve(path: &str, key: Option<&Key>) -> Result<(Digest, String), Error> {
+    let text = input::text(path)?;
+    let value = Value::parse(text.as_bytes())?;
+    let call = VerifiedCall::from_value(&value, &NoCache)?;
+    if let Some(key) =
+        key.map(Key::public).filter(|key| !call.chain().leaf().authority().has_approver(key))
+    {
+        return Err(Error::malformed(format!("no approval rule of this call's chain names {key}"))
+            .under("--key"));
+    }
+    let args = to_text(&value.object()?.get("args"))?;
+    Ok((
+        call.summary().input_digest,
+        format!("{}\n  args          {args}", words::call(call.summary())),
+    ))
 }
 
 fn draft(options: DraftOptions) -> Result<Draft, Error> {

@@ -24,7 +24,13 @@ pub fn text(path: impl AsRef<Path>) -> Result<String, Error> {
 
 /// JSON as it was typed, or else `@` and its file.
 pub fn json(argument: &str) -> Result<String, Error> {
-    argument.strip_prefix('@').map_or_else(|| Ok(argument.into()), text)
+    match argument.strip_prefix('@') {
+        Some(path) => text(path),
+        None if Path::new(argument).is_file() => {
+            Err(Error::malformed(format!("takes JSON: for the file, write @{argument}")))
+        }
+        None => Ok(argument.into()),
+    }
 }
 
 pub fn chain(path: impl AsRef<Path>) -> Result<VerifiedChain, Error> {
@@ -40,8 +46,13 @@ pub fn mandate(holder: &Holder, ledger: Option<&Ledger>) -> Result<Mandate, Erro
 }
 
 pub fn public_key(argument: &str) -> Result<PublicKey, Error> {
-    argument.parse().or_else(|error| {
-        if Path::new(argument).is_file() { public_key_in(argument.as_ref()) } else { Err(error) }
+    if Path::new(argument).is_file() {
+        return public_key_in(argument.as_ref());
+    }
+    argument.parse().map_err(|_| {
+        Error::malformed(
+            "is neither a file that exists nor a public key (\"ed25519:\" and 43 characters)",
+        )
     })
 }
 
@@ -60,9 +71,10 @@ pub fn mandate_id(argument: &str) -> Result<MandateId, Error> {
 }
 
 pub fn target(argument: &str) -> Result<Target, Error> {
-    argument
-        .parse()
-        .or_else(|error| leaf_in(argument).map_or(Err(error), |leaf| leaf.map(Target::Mandate)))
+    argument.parse().or_else(|error| match public_key_in(argument.as_ref()) {
+        Ok(key) => Ok(Target::Key(key)),
+        Err(_) => leaf_in(argument).map_or(Err(error), |leaf| leaf.map(Target::Mandate)),
+    })
 }
 
 fn leaf_in(path: &str) -> Option<Result<MandateId, Error>> {

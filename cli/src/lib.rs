@@ -46,7 +46,7 @@ fn execute(command: Command) -> Result<Report, Error> {
             holder::delegate(&parent, ledger, share, draft)
         }
         Command::Sign(call) => holder::sign(call),
-        Command::Approve { key, call, ttl } => holder::approve(&key, &call, ttl),
+        Command::Approve { key, call, ttl } => holder::approve(key.as_deref(), &call, ttl),
 
         Command::Authorize { gate } => gate::authorize(&gate),
         Command::Allocate { ledger } => gate::allocate(&ledger.open()?),

@@ -2,7 +2,7 @@
 
 use crate::report::{REFUSED, Report};
 use crate::{input, words};
-use mandat::{Draft, Error, Origin, VerifiedLink};
+use mandat::{Clock, Draft, Error, Origin, SystemClock, VerifiedLink};
 use serde_json::json;
 use std::{path::Path, sync::Arc};
 
@@ -39,7 +39,8 @@ fn link(link: &Arc<VerifiedLink>) -> String {
     }
     row("proof_key", stated.proof_key.to_string(), true);
     row("not_before", has.not_before.to_string(), terms.not_before.is_some());
-    row("expires_at", has.expires_at.to_string(), terms.expires_at.is_some());
+    let passed = if has.expires_at <= SystemClock.now() { ", which has passed" } else { "" };
+    row("expires_at", format!("{}{passed}", has.expires_at), terms.expires_at.is_some());
     row("actions", words::value(&has.actions), terms.actions.is_some());
     if !has.withheld_actions.as_slice().is_empty() {
         row("  but never", words::value(&has.withheld_actions), false);
@@ -107,8 +108,13 @@ pub fn diff(before: &Path, after: &Path) -> Result<Report, Error> {
 }
 
 pub fn lint(path: &Path) -> Result<Report, Error> {
-    let draft = Draft::parse(input::bytes(path)?)?.normalise()?;
+    let written = Draft::parse(input::bytes(path)?)?;
+    let (draft, doubts) = (written.normalise()?, written.doubts(SystemClock.now()));
     let pretty = serde_json::to_string_pretty(&draft)
         .map_err(|error| Error::malformed(error.to_string()))?;
-    Ok(Report::new(&draft, pretty)?.remark("The draft is sound."))
+    Ok(Report::new(&draft, pretty)?.remark(words::lines(
+        &doubts,
+        |doubt| format!("Is this meant? {doubt}"),
+        "The draft is sound.",
+    )))
 }

@@ -40,6 +40,7 @@ impl<'a> Chain<'a> {
         if let known @ Some(_) = cache.get(text) {
             return Ok(Chain { text, known, new: Vec::new() });
         }
+        check_kind(text)?;
         let mut all_ends = memchr::memchr_iter(b'~', text.as_bytes()).chain([text.len()]);
         let ends: ArrayVec<usize, { limits::LINKS }> =
             all_ends.by_ref().take(limits::LINKS).collect();
@@ -101,6 +102,19 @@ impl<'a> Chain<'a> {
             .or_else(known)
             .map(|leaf| (leaf.id, *leaf.proof_key))
     }
+}
+
+/// Says so plainly if the text is something else altogether.
+fn check_kind(text: &str) -> Result<(), Error> {
+    Err(Error::malformed(match text {
+        "" => "is empty",
+        _ if text.starts_with("-----") => {
+            "is a PEM key, not a chain: give what `issue` or `delegate` made"
+        }
+        _ if text.starts_with('{') => "is JSON, not a chain: give what `issue` or `delegate` made",
+        _ if text.trim_ascii() != text => "has a space or a line end around it: remove that",
+        _ => return Ok(()),
+    }))
 }
 
 /// A chain that has passed stage 2. That says nothing yet of trust, narrowing, time or revocation.

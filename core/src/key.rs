@@ -90,7 +90,7 @@ impl PrivateKey {
     /// Reads PKCS#8 PEM, such as `openssl genpkey -algorithm ed25519` writes.
     pub fn from_pem(pem: &str) -> Result<Self, Error> {
         SigningKey::from_pkcs8_pem(pem.trim()).map(|key| PrivateKey(Box::new(key))).map_err(|_| {
-            Error::malformed("not an unencrypted Ed25519 private key in PKCS#8 PEM: make one with `mandat key new`")
+            Error::malformed("not an unencrypted Ed25519 private key in PKCS#8 PEM: check that it is the right file, or make one with `mandat key new`")
         })
     }
 

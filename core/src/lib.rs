@@ -16,6 +16,7 @@ mod call;
 mod chain;
 mod decision;
 mod digest;
+
 mod draft;
 mod error;
 mod facts;

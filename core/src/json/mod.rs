@@ -52,7 +52,9 @@ impl<'a> Value<'a> {
             Value::Number(number) => number.literal().parse().ok(),
             _ => None,
         };
-        count.ok_or_else(|| Error::malformed("must be a whole number, 0 or more, such as 3"))
+        count.ok_or_else(|| {
+            Error::malformed("must be a whole number such as 3, with no quotes, point or sign")
+        })
     }
 
     /// The boolean that this must be.

@@ -22,7 +22,10 @@ impl<'a> Value<'a> {
             lexer.exactly_one(Lex::ws_peek, |next, lexer| value(text, next, lexer, limits::DEPTH));
         parsed.map_err(|fault| match fault {
             Fault::Rule(error) => error,
-            Fault::Syntax(error) => invalid(&bytes[..bytes.len() - lexer.as_slice().len()], error),
+            Fault::Syntax(error) => {
+                let read = &bytes[..bytes.len() - lexer.as_slice().len()];
+                invalid(read, format_args!("{error}{}", likely_cause(text, read)))
+            }
         })
     }
 }
@@ -74,6 +77,17 @@ fn string<'a>(text: &'a str, lexer: &mut SliceLexer<'a>) -> Result<Cow<'a, str>,
         return Ok(string.into());
     }
     lexer.str_string().map_err(syntax)
+}
+
+fn likely_cause(text: &str, read: &[u8]) -> &'static str {
+    match (text.trim_start().bytes().next(), read.trim_ascii_end().last()) {
+        (None, _) => "; the text is empty",
+        (Some(b'{' | b'['), Some(b',')) => {
+            "; look for a comma too many, a comment, or a comma in a number"
+        }
+        (Some(b'{' | b'['), _) => "",
+        _ => "; it does not start with \"{\", so it may be the wrong file or have text around it",
+    }
 }
 
 fn invalid(read: &[u8], why: impl Display) -> Error {

@@ -92,6 +92,8 @@ fn flaw(
         || nonces::may_be_forgotten(transaction, approval.expires_at)?
     {
         Some("has expired")
+    } else if !call.chain().leaf().authority().has_approver(&approval.approver) {
+        Some("is by a key that no rule names")
     } else if call.chain().is_held_by(&approval.approver) {
         Some("is by a holder in the chain")
     } else if !standing::of(transaction, approval.approver.into())?.is_clear() {

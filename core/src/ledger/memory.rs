@@ -2,8 +2,8 @@
 
 use super::record::{Id, Table};
 use super::{Changes, Event, List, Position, Record, RecordKey, Records, Scan, Unloaded};
-use crate::DecisionId;
-use alloc::collections::{BTreeSet, VecDeque};
+use crate::{DecisionId, Time};
+use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
 use alloc::vec::Vec;
 use core::ops::Bound;
 use hashbrown::HashMap;
@@ -14,6 +14,9 @@ pub struct MemoryRecords {
     /// A map for each table, so that the small ones, which every call reads, stay in the CPU's cache.
     tables: [HashMap<Id, Record>; Table::ALL.len()],
     lists: HashMap<List, BTreeSet<Position>>,
+    /// Every call adds to this list, under a random key, and it is only ever worked off from its
+    /// earliest second. A stack for each second spares a search of cold memory.
+    forgettable: BTreeMap<Time, Vec<RecordKey>>,
     events: VecDeque<Event>,
 }
 
@@ -31,11 +34,13 @@ impl MemoryRecords {
             };
         }
         for (list, position, listed) in changes.entries {
-            let entries = self.lists.entry(list).or_default();
-            if listed {
-                entries.insert(position);
-            } else {
-                entries.remove(&position);
+            match (list, listed) {
+                (List::Forgettable, true) => {
+                    self.forgettable.entry(position.at).or_default().push(position.key)
+                }
+                (List::Forgettable, false) => self.forget(position),
+                (list, true) => drop(self.lists.entry(list).or_default().insert(position)),
+                (list, false) => drop(self.lists.get_mut(&list).map(|list| list.remove(&position))),
             }
         }
         for event in changes.events {
@@ -43,6 +48,14 @@ impl MemoryRecords {
                 self.events.pop_front();
             }
             self.events.push_back(event);
+        }
+    }
+
+    fn forget(&mut self, Position { at, key }: Position) {
+        let keys = self.forgettable.entry(at).or_default();
+        keys.iter().rposition(|listed| *listed == key).map(|index| keys.remove(index));
+        if keys.is_empty() {
+            self.forgettable.remove(&at);
         }
     }
 
@@ -58,6 +71,12 @@ impl Records for MemoryRecords {
     }
 
     fn scan(&self, scan: &Scan) -> Result<Vec<Position>, Unloaded> {
+        if scan.list == List::Forgettable {
+            let due = self.forgettable.range(..=scan.through);
+            let due =
+                due.flat_map(|(&at, keys)| keys.iter().rev().map(move |&key| Position { at, key }));
+            return Ok(due.take(scan.limit as usize).collect());
+        }
         let Some(entries) = self.lists.get(&scan.list) else { return Ok(Vec::new()) };
         let rest =
             entries.range((scan.after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded));

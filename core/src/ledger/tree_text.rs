@@ -46,13 +46,14 @@ impl Balance {
             .as_ref()
             .map_or(String::new(), |currency| format!(" {}", currency.escape_debug()));
         writeln!(f, "{first}{}{status}  {}", self.subject.escape_debug(), self.mandate)?;
-        writeln!(f, "{rest}budget: {}", words(&self.budget, &currency))?;
-        write!(f, "{rest}uses:   {}", words(&self.uses, ""))
+        writeln!(f, "{rest}budget: {}", words(&self.budget, &currency, self.status))?;
+        write!(f, "{rest}uses:   {}", words(&self.uses, "", self.status))
     }
 }
 
-fn words(meter: &MeterBalance, unit: &str) -> String {
+fn words(meter: &MeterBalance, unit: &str, status: Status) -> String {
     let left = match meter.limit.only() {
+        Some(limit) if status >= Status::Expired => format!("the limit was {limit}{unit}"),
         Some(limit) => format!("{} of {limit}{unit} left", meter.available),
         None => "no limit".to_string(),
     };

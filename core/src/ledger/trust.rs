@@ -162,8 +162,10 @@ pub(super) fn check_root(
 ) -> Result<Vec<Issue>, Halt> {
     let (root, ours, mut issues) = (chain.root(), transaction.context.ledger, Vec::new());
     if transaction.get::<TrustedRoot>(root.signer())?.is_none() {
-        let message =
-            format!("the root is signed by {}, which this ledger does not trust", root.signer());
+        let message = format!(
+            "the root is signed by {}, which is not among this ledger's trusted roots",
+            root.signer()
+        );
         issues.push(Issue::new(Reason::RootUntrusted, message).at("kid").of(root.id()));
     }
     if chain.ledger() != ours {

@@ -1,7 +1,7 @@
 //! Effective authority: what a link states, over what it inherits.
 
 use super::{ApprovalRule, Bound, DelegateOnly, Members, Name, Resource, Set, Terms};
-use crate::{Amount, Text, Time};
+use crate::{Amount, PublicKey, Text, Time};
 use alloc::vec::Vec;
 use serde::Serialize;
 
@@ -44,6 +44,11 @@ pub struct Authority {
 }
 
 impl Authority {
+    /// Whether any approval rule names this key.
+    pub fn has_approver(&self, key: &PublicKey) -> bool {
+        self.approval.iter().any(|rule| rule.approvers.contains(key))
+    }
+
     /// What a root has of the fields that it omits.
     pub(crate) fn root_defaults(ledger: &str) -> Authority {
         Authority {

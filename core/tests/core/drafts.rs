@@ -175,3 +175,32 @@ fn a_normalised_draft_is_a_draft_that_normalises_to_itself() {
     let once = json!(draft.normalise().unwrap());
     assert_eq!(normal(once.to_string()).unwrap(), once);
 }
+
+#[test]
+fn an_approval_rule_for_a_misspelt_action_is_refused() {
+    let key = mandat_core::Signer::public(&mandat_core::PrivateKey::from_seed(&[9; 32]));
+    let rule =
+        |action| serde_json::json!([{"actions": [action], "approvers": [key], "required": 1}]);
+    let draft = |action| Draft::new("a").actions(["order.create"]).set("approval", rule(action));
+    assert!(draft("order.create").normalise().is_ok());
+    assert_eq!(
+        draft("order.creat").normalise().unwrap_err().issues()[0].path,
+        "constraints.approval[0].actions"
+    );
+}
+
+#[test]
+fn likely_slips_get_a_remark() {
+    let now = mandat_core::Time(2_000_000_000);
+    let sound = || Draft::new("a").sponsor("s").ttl("1h").currency("EUR").max_budget("0.125");
+    assert_eq!(sound().doubts(now), [""; 0]);
+    for (field, draft) in [
+        ("max_budget", sound().max_budget("10.000")),
+        ("currency", sound().currency("eur")),
+        ("actions", sound().actions(["any"])),
+        ("counterparties", sound().counterparties(["supplier:A "])),
+        ("expires_at", sound().expires_at("2020-01-01T00:00:00Z")),
+    ] {
+        assert!(matches!(&draft.doubts(now)[..], [doubt] if doubt.starts_with(field)), "{field}");
+    }
+}

@@ -1,0 +1,56 @@
+//! What is sound in a draft, and probably not what its author meant.
+
+use crate::json::{Object, Value};
+use crate::{Time, json::Dialect, text::quoted};
+use alloc::{format, string::String, vec::Vec};
+
+pub(super) fn find(draft: &Object, now: Time) -> Vec<String> {
+    let mut doubts = Vec::new();
+    for (name, value) in draft.iter().filter(|(name, _)| *name != "note") {
+        visit(name, value, &mut doubts);
+    }
+    match draft.get("expires_at").map(|end| Time::read(end, Dialect::Draft)) {
+        Some(Ok(end)) if end <= now => doubts.push(format!("expires_at: {end} has passed")),
+        None if draft.get("sponsor").is_some() && draft.get("ttl").is_none() => {
+            doubts.push(
+                "ttl: a root must end, so it will need a ttl or expires_at to be signed".into(),
+            );
+        }
+        _ => {}
+    }
+    doubts
+}
+
+fn visit(name: &str, value: &Value, doubts: &mut Vec<String>) {
+    let text = match value {
+        Value::Object(object) => {
+            return object.iter().for_each(|(name, value)| visit(name, value, doubts));
+        }
+        Value::Array(members) if members.contains(&"any".into()) => {
+            return doubts.push(format!(
+                "{name}: in a list, \"any\" is only a name; for no limit, write it without brackets"
+            ));
+        }
+        Value::Array(members) => {
+            return members.iter().for_each(|member| visit(name, member, doubts));
+        }
+        Value::String(text) => text,
+        Value::Number(number) => number.literal(),
+        Value::Null | Value::Bool(_) => return,
+    };
+    let grouped = text
+        .split_once('.')
+        .is_some_and(|(whole, rest)| whole != "0" && whole.len() <= 3 && rest.len() == 3);
+    let doubt = match name {
+        "max_budget" | "max_unit_price" | "above" if grouped => {
+            "has a decimal point, not a separator of thousands"
+        }
+        "currency" if !text.bytes().all(|byte| byte.is_ascii_uppercase()) => {
+            "must match each call's exactly; codes look like \"EUR\""
+        }
+        "ttl" | "not_before" | "expires_at" => return,
+        _ if text.trim() != text => "has a space at one end, and names must match exactly",
+        _ => return,
+    };
+    doubts.push(format!("{name}: {} {doubt}", quoted(text)));
+}

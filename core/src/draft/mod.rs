@@ -1,0 +1,133 @@
+//! Drafts: unsigned mandates as people and programs write them.
+
+mod doubts;
+mod normal;
+mod signing;
+
+pub use normal::NormalDraft;
+
+use crate::json::{Object, Value};
+use crate::mandate::Constraints;
+use crate::{Error, Time, without_bom};
+use alloc::{format, string::String, string::ToString, vec::Vec};
+use serde::Serialize;
+
+/// An unsigned mandate. Nothing is checked until it is normalised or signed, so that one error can
+/// list every fault.
+#[derive(Clone, Debug, Default)]
+pub struct Draft {
+    fields: Object<'static>,
+    unreadable: Option<Error>,
+}
+
+macro_rules! setters {
+    (lists: $($list:ident)*; texts: $($text:ident)*; counts: $($count:ident)*) => {
+        $(#[doc = concat!("States `", stringify!($list), "` as a list.")]
+        pub fn $list<T: AsRef<str>>(self, members: impl IntoIterator<Item = T>) -> Self {
+            let members = members.into_iter().map(|member| String::from(member.as_ref()).into());
+            self.with(stringify!($list), Value::Array(members.collect()))
+        })*
+        $(#[doc = concat!("States `", stringify!($text), "`.")]
+        pub fn $text(self, value: impl ToString) -> Self {
+            self.with(stringify!($text), value.to_string().into())
+        })*
+        $(#[doc = concat!("States `", stringify!($count), "`.")]
+        pub fn $count(self, count: u64) -> Self {
+            self.with(stringify!($count), count.into())
+        })*
+    };
+}
+
+impl Draft {
+    /// A draft that states only its subject.
+    pub fn new(subject: impl ToString) -> Self {
+        Draft::default().subject(subject)
+    }
+
+    /// Reads a draft's JSON, as an editor saved it.
+    pub fn parse(text: impl AsRef<[u8]>) -> Result<Self, Error> {
+        Draft::from_value(Value::parse(without_bom(text.as_ref())?.as_bytes())?)
+    }
+
+    /// The draft that a JSON object spells.
+    pub fn from_value(value: Value) -> Result<Self, Error> {
+        match value.into_owned() {
+            Value::Object(fields) => Ok(Draft { fields, unreadable: None }),
+            other => Err(other.is_not("an object")),
+        }
+    }
+
+    setters! {
+        lists: actions resources counterparties purposes audiences destinations;
+        texts: subject proof_key sponsor ledger note ttl not_before expires_at currency max_budget max_unit_price;
+        counts: max_uses max_delegation_depth
+    }
+
+    /// States any field by name, such as `set("resources", "any")`. See [`Draft::with`].
+    pub fn set(self, name: &str, value: impl Serialize) -> Self {
+        match Value::of(&value) {
+            Ok(value) => self.with(name, value),
+            Err(error) => Draft { unreadable: Some(error.under(name)), ..self },
+        }
+    }
+
+    /// States a field in place of any earlier value. A constraint's name is enough to find its place,
+    /// `constraints` adds to those already stated, and `ttl` and `expires_at` replace each other.
+    pub fn with(mut self, name: &str, value: Value<'static>) -> Self {
+        match (name, &value) {
+            ("ttl", _) => drop(self.fields.remove("expires_at")),
+            ("expires_at", _) => drop(self.fields.remove("ttl")),
+            ("constraints", Value::Object(more)) => {
+                return more
+                    .iter()
+                    .fold(self, |draft, (name, value)| draft.with_constraint(name, value.clone()));
+            }
+            _ if Constraints::NAMES.contains(&name) => return self.with_constraint(name, value),
+            _ => {}
+        }
+        self.fields.insert(String::from(name), value);
+        self
+    }
+
+    /// [`Draft::with`] for each member of `terms`. Terms that would replace each other are refused.
+    pub fn with_all(self, terms: &Object) -> Self {
+        let has = |name| terms.get(name).is_some();
+        let nested = terms.get("constraints").and_then(|constraints| constraints.object().ok());
+        let twice = Constraints::NAMES
+            .into_iter()
+            .find(|name| has(name) && nested.is_some_and(|nested| nested.get(name).is_some()));
+        let clash =
+            twice
+                .map(|name| (name, "is also under constraints"))
+                .or((has("ttl") && has("expires_at"))
+                    .then_some(("ttl", "says the same as expires_at")));
+        let mut draft = terms
+            .iter()
+            .fold(self, |draft, (name, value)| draft.with(name, value.borrowed().into_owned()));
+        if let Some((name, fault)) = clash {
+            draft.unreadable =
+                Some(Error::malformed(format!("{fault}: keep one of them")).under(name));
+        }
+        draft
+    }
+
+    fn with_constraint(mut self, name: &str, value: Value<'static>) -> Self {
+        let mut constraints =
+            self.fields.remove("constraints").unwrap_or(Value::Object(Object::default()));
+        if let Value::Object(constraints) = &mut constraints {
+            constraints.insert(String::from(name), value);
+        }
+        self.fields.insert("constraints", constraints);
+        self
+    }
+
+    /// Whether the draft says who will hold the mandate.
+    pub fn names_holder(&self) -> bool {
+        self.fields.get("proof_key").is_some()
+    }
+
+    /// Remarks on what is sound but probably a slip, such as `["any"]` or an end that has passed.
+    pub fn doubts(&self, now: Time) -> Vec<String> {
+        doubts::find(&self.fields, now)
+    }
+}

@@ -1,0 +1,108 @@
+//! Checking a draft, and giving each of its values one spelling.
+
+use super::Draft;
+use crate::json::{Dialect, Fields, Value};
+use crate::mandate::{Constraints, Set, Terms};
+use crate::{Error, PublicKey, Time, Ttl, text::quoted};
+use alloc::{format, string::String, string::ToString};
+use serde::{Serialize, Serializer};
+
+impl Draft {
+    /// Checks all that can be checked without a parent, and gives each value its one spelling.
+    pub fn normalise(&self) -> Result<NormalDraft, Error> {
+        if let Some(error) = &self.unreadable {
+            return Err(error.clone());
+        }
+        let mut fields = Fields::of_object(&self.fields);
+        let draft = NormalDraft {
+            subject: fields.optional("subject", Value::name),
+            proof_key: fields.optional("proof_key", Value::parsed),
+            sponsor: fields.optional("sponsor", Value::name),
+            ledger: fields.optional("ledger", Value::name),
+            note: fields.optional("note", |note| note.text().map(String::from)),
+            ttl: fields.optional("ttl", Ttl::read),
+            terms: Terms::read(&mut fields, Dialect::Draft),
+        };
+        fields.nested("constraints", &Constraints::NAMES);
+        if fields.has("ttl") && fields.has("expires_at") {
+            fields.fault("ttl", Error::malformed("says the same as expires_at: keep one of them"));
+        }
+        if let (Some(start), Some(end)) = (draft.terms.not_before, draft.terms.expires_at)
+            && let Err(error) = check_window(start, end)
+        {
+            fields.fault("expires_at", error);
+        }
+        if let Some(Err(error)) =
+            draft.terms.actions.as_ref().map(|actions| check_rules(&draft.terms, actions))
+        {
+            fields.fault("constraints", error);
+        }
+        if draft.sponsor.is_some() || draft.ledger.is_some() {
+            draft.terms.check_root_currency(&mut fields);
+        }
+        fields.finish(|| Some(draft))
+    }
+}
+
+/// A sound draft with one spelling for each value. Its JSON is again a draft.
+#[derive(Clone, Debug)]
+pub struct NormalDraft {
+    pub(super) subject: Option<String>,
+    pub(super) proof_key: Option<PublicKey>,
+    pub(super) sponsor: Option<String>,
+    pub(super) ledger: Option<String>,
+    pub(super) note: Option<String>,
+    pub(super) ttl: Option<Ttl>,
+    pub(super) terms: Terms,
+}
+
+impl Serialize for NormalDraft {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::Error as _;
+        let mut json = Value::of(&self.terms).map_err(S::Error::custom)?;
+        let texts = [
+            ("subject", self.subject.clone()),
+            ("proof_key", self.proof_key.map(|key| key.to_string())),
+            ("sponsor", self.sponsor.clone()),
+            ("ledger", self.ledger.clone()),
+            ("note", self.note.clone()),
+            ("ttl", self.ttl.map(|ttl| ttl.to_string())),
+            ("not_before", self.terms.not_before.map(|time| time.to_string())),
+            ("expires_at", self.terms.expires_at.map(|time| time.to_string())),
+        ];
+        if let Value::Object(object) = &mut json {
+            texts
+                .into_iter()
+                .filter_map(|(name, text)| Some((name, text?)))
+                .for_each(|(name, text)| object.insert(name, text.into()));
+        }
+        json.serialize(serializer)
+    }
+}
+
+/// A rule for a misspelt action would cover nothing, and so let the real one through unapproved.
+pub(super) fn check_rules(terms: &Terms, actions: &Set) -> Result<(), Error> {
+    for (index, rule) in terms.constraints.approval.iter().enumerate() {
+        let named = rule.actions.only().map_or(&[][..], |named| named.as_slice());
+        if let Some(action) = named.iter().find(|action| !actions.contains(action)) {
+            let message = format!(
+                "{} is not an action of this mandate, which has {actions}: correct or remove it",
+                quoted(action)
+            );
+            return Err(Error::malformed(message)
+                .under("actions")
+                .under_index(index)
+                .under("approval"));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn check_window(start: Time, end: Time) -> Result<(), Error> {
+    if start < end {
+        return Ok(());
+    }
+    Err(Error::malformed(format!(
+        "the mandate would end at {end}, and not start before {start}: give a later end"
+    )))
+}

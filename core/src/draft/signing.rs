@@ -1,0 +1,111 @@
+//! From a draft to a signed link.
+
+use super::normal::{check_rules, check_window};
+use super::{Draft, NormalDraft};
+use crate::mandate::{self, Link, Origin};
+use crate::{Error, Issue, NoCache, Reason, Signer, Stamp, VerifiedChain, jws, limits, narrowing};
+use alloc::{format, string::String};
+
+const DEFAULT_ROOT_DEPTH: u64 = 3;
+
+impl Draft {
+    /// Signs the draft as the root of a tree on `ledger`.
+    pub fn sign_root(
+        &self,
+        ledger: &str,
+        signer: &dyn Signer,
+        stamp: Stamp,
+    ) -> Result<VerifiedChain, Error> {
+        let mut draft = self.normalise()?;
+        if draft.ledger.as_deref().is_some_and(|named| named != ledger) {
+            let message = format!("names another ledger than {ledger}: remove it");
+            return Err(Error::new(Reason::LedgerMismatch, message).under("ledger"));
+        }
+        let start = draft.terms.not_before.unwrap_or(stamp.now);
+        let end = draft.terms.expires_at.or(draft.ttl.map(|ttl| start.plus(ttl.seconds())));
+        let end = end.ok_or_else(|| {
+            Error::malformed("a root must end: add a ttl such as \"8h\", or expires_at")
+                .under("ttl")
+        })?;
+        let start = *draft.terms.not_before.get_or_insert(stamp.now.minus(limits::SKEW_SECONDS));
+        check_window(start, end).map_err(|error| error.under("expires_at"))?;
+        draft.terms.expires_at = Some(end);
+        draft.terms.constraints.max_delegation_depth.get_or_insert(DEFAULT_ROOT_DEPTH);
+
+        let sponsor = required(
+            draft.sponsor.take(),
+            "sponsor",
+            "name who is accountable, such as \"team:plant-7\"",
+        )?;
+        let link =
+            draft.into_link(Origin::Root { sponsor: sponsor.into(), ledger: ledger.into() })?;
+        VerifiedChain::from_text(&sign(&link, signer, stamp)?, &NoCache)
+    }
+
+    /// Signs the draft as a child of `parent`'s leaf. It is refused, unsigned, if it would widen.
+    pub fn sign_child(
+        &self,
+        parent: &VerifiedChain,
+        signer: &dyn Signer,
+        stamp: Stamp,
+    ) -> Result<VerifiedChain, Error> {
+        let mut draft = self.normalise()?;
+        parent.check_holder(signer.public())?;
+        parent.check_narrowing()?;
+        if let Some(name) =
+            ["sponsor", "ledger"].into_iter().find(|name| self.fields.get(name).is_some())
+        {
+            return Err(mandate::only_for_roots().under(name));
+        }
+        let above = parent.leaf().authority();
+        if above.expires_at <= stamp.now {
+            let message = format!(
+                "the parent expired at {}: get a new mandate from its issuer",
+                above.expires_at
+            );
+            return Err(Error::new(Reason::Expired, message).under("expires_at"));
+        }
+        if let Some(ttl) = draft.ttl {
+            let start = draft.terms.not_before.unwrap_or(stamp.now.max(above.not_before));
+            draft.terms.expires_at = Some(start.plus(ttl.seconds()).min(above.expires_at));
+        }
+        let link = draft.into_link(Origin::Child { parent: parent.leaf().id() })?;
+        let authority = above.inheritance().stating(&link.terms);
+        Error::if_any(narrowing::widenings(above, &link, &authority))?;
+        check_rules(&link.terms, &authority.actions).map_err(|error| error.under("constraints"))?;
+        check_window(authority.not_before, authority.expires_at)
+            .map_err(|error| error.under("expires_at"))?;
+        VerifiedChain::from_text(
+            &format!("{}~{}", parent.text(), sign(&link, signer, stamp)?),
+            parent,
+        )
+    }
+}
+
+impl NormalDraft {
+    fn into_link(self, origin: Origin) -> Result<Link, Error> {
+        let subject = required(self.subject, "subject", "name the agent, such as \"agent:buyer\"")?;
+        let proof_key = required(
+            self.proof_key,
+            "proof_key",
+            "give the public key of the agent that will hold it",
+        )?;
+        Ok(Link { origin, subject: subject.into(), proof_key, note: self.note, terms: self.terms })
+    }
+}
+
+/// The payload is read back as a gate would read it, so that nothing unsound is ever signed.
+fn sign(link: &Link, signer: &dyn Signer, stamp: Stamp) -> Result<String, Error> {
+    let payload = jws::payload(link, stamp)?;
+    jws::read_payload(payload.as_bytes(), |fields, _| Link::read(fields))?;
+    jws::sign(mandate::TYP, &payload, signer)
+}
+
+fn required<T>(value: Option<T>, name: &str, cure: &str) -> Result<T, Error> {
+    value.ok_or_else(|| {
+        Issue::new(Reason::Malformed, format!("is required: {cure}"))
+            .code("missing_field")
+            .at(name)
+            .into()
+    })
+}
