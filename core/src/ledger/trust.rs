@@ -151,7 +151,7 @@ impl Operation for RegisterAgent {
 }
 
 pub(super) fn plan(chain: &VerifiedChain, queries: &mut Vec<Query>) {
-    queries.push(Query::Record(TrustedRoot::key(chain.root().signer())));
+    queries.extend([Identity::key(()), TrustedRoot::key(chain.root().signer())].map(Query::Record));
     queries.extend(chain.links().iter().map(|link| Query::Record(Agent::key(link.subject_digest))));
 }
 
@@ -161,6 +161,14 @@ pub(super) fn check_root(
     chain: &VerifiedChain,
 ) -> Result<Vec<Issue>, Halt> {
     let (root, ours, mut issues) = (chain.root(), transaction.context.ledger, Vec::new());
+    // A store that was emptied and made anew must not give the old ledger's budgets a second life.
+    if transaction.get::<Identity>(())?.is_none_or(|identity| identity.id != ours) {
+        return Err(Error::new(
+            Reason::LedgerUnavailable,
+            format!("the store no longer holds {ours}: open it again"),
+        )
+        .into());
+    }
     if transaction.get::<TrustedRoot>(root.signer())?.is_none() {
         let message = format!(
             "the root is signed by {}, which is not among this ledger's trusted roots",

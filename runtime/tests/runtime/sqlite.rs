@@ -130,3 +130,17 @@ fn neither_the_events_nor_the_files_hold_an_argument() {
     }
     assert!(kept.contains("STATE_UNKNOWN") && !kept.contains(SECRET));
 }
+
+#[test]
+fn a_handle_refuses_a_file_that_has_become_another_ledger() {
+    let (folder, org) = (tempfile::tempdir().unwrap(), mandat::Key::generate());
+    let path = folder.path().join("ledger.db");
+    let ledger = Ledger::create(&path, [org.public()]).unwrap();
+    let draft = || mandat::Draft::new("a").sponsor("s").ttl("1h").actions(["x"]);
+    assert!(ledger.issue(&org, draft()).is_ok());
+
+    let replace = r#"UPDATE records SET value = '{"id":"another"}' WHERE key LIKE 'identity/%'"#;
+    rusqlite::Connection::open(&path).unwrap().execute(replace, []).unwrap();
+    let error = ledger.issue(&org, draft()).unwrap_err();
+    assert_eq!(error.reason_codes(), [mandat::Reason::LedgerUnavailable]);
+}
