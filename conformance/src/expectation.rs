@@ -1,0 +1,38 @@
+//! Compares an answer with what a step expects.
+
+use anyhow::{Result, ensure};
+use serde_json::Value;
+
+pub fn check(expected: &Value, answer: &Value) -> Result<()> {
+    ensure!(expected.get("error").is_some() || answer.get("error").is_none(), "got {answer}");
+    for (name, wanted) in expected.as_object().into_iter().flatten() {
+        let got = answer.get(name);
+        ensure!(
+            got.is_some_and(|got| matches(name, wanted, got)),
+            "expected {name} {wanted}, got {answer}"
+        );
+    }
+    if let Some(effect) = answer.get("effect") {
+        let reserved = answer["reservation"].is_string();
+        ensure!(
+            reserved == (effect == "allow"),
+            "an allow, and only that, has a reservation: {answer}"
+        );
+    }
+    Ok(())
+}
+
+fn matches(name: &str, expected: &Value, got: &Value) -> bool {
+    match (expected, got) {
+        (Value::Object(fields), Value::Object(own)) => fields
+            .iter()
+            .all(|(name, field)| own.get(name).is_some_and(|got| matches(name, field, got))),
+        (Value::Array(codes), Value::Array(own)) if name == "reason_codes" => {
+            codes.len() == own.len() && codes.iter().all(|code| own.contains(code))
+        }
+        (Value::Array(issues), Value::Array(own)) if name == "issues" => {
+            issues.iter().all(|issue| own.iter().any(|got| matches("", issue, got)))
+        }
+        _ => expected == got,
+    }
+}
