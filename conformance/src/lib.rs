@@ -4,20 +4,24 @@ mod driver;
 mod exchange;
 mod expectation;
 mod matrix;
+mod scenario;
 mod suite;
 
 pub use driver::Driver;
 pub use matrix::Matrix;
+pub use scenario::{Reach, Scenario};
 pub use suite::Suite;
 
 use matrix::Column;
 use std::{panic, thread};
 
 /// Runs every check on every driver.
-pub fn run(suite: &Suite, drivers: &mut [Driver]) -> Matrix {
+pub fn run(suite: &Suite, scenarios: &[Scenario], drivers: &mut [Driver]) -> Matrix {
     let mut columns: Vec<Column> = thread::scope(|scope| {
-        let running: Vec<_> =
-            drivers.iter_mut().map(|driver| scope.spawn(|| alone(suite, driver))).collect();
+        let running: Vec<_> = drivers
+            .iter_mut()
+            .map(|driver| scope.spawn(|| alone(suite, scenarios, driver)))
+            .collect();
         running
             .into_iter()
             .map(|one| one.join().unwrap_or_else(|why| panic::resume_unwind(why)))
@@ -38,12 +42,16 @@ pub fn run(suite: &Suite, drivers: &mut [Driver]) -> Matrix {
     Matrix(columns)
 }
 
-fn alone(suite: &Suite, driver: &mut Driver) -> Column {
+fn alone(suite: &Suite, scenarios: &[Scenario], driver: &mut Driver) -> Column {
     let mut column = Column::new(&driver.name);
     for group in &suite.groups {
         for case in &group.cases {
             column.record(&group.name, &case.name, suite.run(group, case, driver));
         }
+    }
+    for scenario in scenarios {
+        let check = format!("MANDAT_SEED={}", scenario.seed);
+        column.record("random scenarios", &check, scenario.replay(driver));
     }
     column
 }

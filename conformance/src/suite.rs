@@ -110,7 +110,7 @@ pub fn as_request(mut step: Value) -> Value {
 }
 
 /// Whether a call is an object that each language's own parser reads without loss.
-pub fn fits_every_language(call: &str) -> bool {
+fn fits_every_language(call: &str) -> bool {
     fn fits(value: &Value) -> bool {
         match value {
             Value::Number(number) => number.as_i128().is_none_or(|whole| whole.abs() < 1 << 53),

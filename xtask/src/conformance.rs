@@ -12,7 +12,7 @@ type Drivers = Vec<(&'static str, Vec<String>)>;
 pub fn run(shell: &Shell, only: &[&str]) -> Result<()> {
     ensure!(only.iter().all(|name| NAMES.contains(name)), "the drivers are {}", NAMES.join(", "));
     cmd!(shell, "cargo build --locked --package mandat-conformance").run()?;
-    let mut words = Vec::new();
+    let mut words = vec![built(shell, "mandat-rust-driver")];
     for (name, command) in drivers(shell, only)? {
         words.extend(["--driver".into(), name.into()].into_iter().chain(command));
     }
