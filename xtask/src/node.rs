@@ -1,21 +1,105 @@
-//! node
+//! The npm package: one TypeScript layer over a native engine and a wasm one.
 
-use anyhow::{Result, bail};
-use xshell::Shell;
+use crate::wasm::{self, Abi};
+use anyhow::{Context, Result};
+use std::env::{self, consts};
+use std::path::PathBuf;
+use xshell::{Shell, cmd};
 
-pub fn test(_: &Shell) -> Result<()> {
-    bail!("not built")
+const PACKAGE: &str = "bindings-node";
+const BENCH: &str = "bench/node";
+const DRIVER: &str = "conformance/drivers/node.mjs";
+
+pub fn test(shell: &Shell) -> Result<()> {
+    let tarball = pack(shell, "target/node")?;
+    cmd!(shell, "cargo build --locked --bin mandat").run()?;
+    let command = shell.current_dir().join(format!("target/debug/mandat{}", consts::EXE_SUFFIX));
+    install_chromium(shell)?;
+
+    let _inside = shell.push_dir(PACKAGE);
+    cmd!(shell, "npm run --silent lint").run()?;
+    cmd!(shell, "npm test --silent")
+        .env("MANDAT_TARBALL", tarball)
+        .env("MANDAT_COMMAND", command)
+        .run()?;
+    Ok(())
 }
 
-pub fn dist(_: &Shell) -> Result<()> {
-    bail!("not built")
+pub fn dist(shell: &Shell) -> Result<()> {
+    pack(shell, "dist").map(drop)
 }
 
-pub fn bench(_: &Shell) -> Result<()> {
-    bail!("not built")
+pub fn bench(shell: &Shell) -> Result<()> {
+    build(shell)?;
+    install(shell, BENCH)?;
+    Ok(cmd!(shell, "npm start --silent --prefix {BENCH}").run()?)
 }
 
 /// Builds the conformance driver, and returns each way to run it: a name and a command line.
-pub fn drivers(_: &Shell) -> Result<Vec<(&'static str, Vec<String>)>> {
-    bail!("not built")
+pub fn drivers(shell: &Shell) -> Result<Vec<(&'static str, Vec<String>)>> {
+    build(shell)?;
+    let driver = shell.current_dir().join(DRIVER).display().to_string();
+    let line = |engine: &str| vec!["node".into(), driver.clone(), engine.into()];
+    Ok(vec![("node-native", line("native")), ("node-wasm", line("wasm"))])
+}
+
+/// Puts the tarball in `folder`, and returns its path.
+fn pack(shell: &Shell, folder: &str) -> Result<PathBuf> {
+    build(shell)?;
+    let folder = shell.create_dir(folder)?;
+    let _inside = shell.push_dir(PACKAGE);
+    let name = cmd!(shell, "npm pack --silent --pack-destination {folder}").read()?;
+    Ok(folder.join(name))
+}
+
+fn build(shell: &Shell) -> Result<()> {
+    install(shell, PACKAGE)?;
+    let (library, module) = (addon(shell)?, wasm::build(shell, Abi::JavaScript)?);
+    let bindgen = ["--package", "xtask", "--features", "bindgen", "--bin", "bindgen"];
+    cmd!(shell, "cargo run --locked {bindgen...} -- {module} {PACKAGE}/generated").run()?;
+    Ok(cmd!(shell, "node {PACKAGE}/scripts/build.js {library}").run()?)
+}
+
+/// Builds the native engine, and returns its path.
+fn addon(shell: &Shell) -> Result<PathBuf> {
+    let cargo_home = env::var_os("CARGO_HOME")
+        .map(PathBuf::from)
+        .or(env::home_dir().map(|home| home.join(".cargo")))
+        .context("cargo has no home")?;
+    // The library is shipped, so it must not name the folders that it was built in. Given as
+    // configuration, these flags join the repository's own.
+    let mut flags = vec!["-Cstrip=symbols".to_string()];
+    for registry in shell.read_dir(cargo_home.join("registry/src"))? {
+        flags.push(format!("--remap-path-prefix={}=crates", registry.display()));
+    }
+    let flags = format!("target.'cfg(all())'.rustflags={flags:?}");
+    let folder = shell.current_dir().join("target/node");
+    cmd!(shell, "cargo build --locked --release --package mandat-node --config {flags}")
+        .env("CARGO_TARGET_DIR", &folder)
+        .run()?;
+    Ok(folder.join(format!("release/{}mandat_node{}", consts::DLL_PREFIX, consts::DLL_SUFFIX)))
+}
+
+/// Installs a folder's locked packages, unless that was done for this very lock file.
+fn install(shell: &Shell, folder: &str) -> Result<()> {
+    let _inside = shell.push_dir(folder);
+    let (lock, installed) = (shell.read_file("package-lock.json")?, "node_modules/.installed");
+    if shell.read_file(installed).ok().as_ref() != Some(&lock) {
+        cmd!(shell, "npm ci --ignore-scripts --no-audit --no-fund").run()?;
+        shell.write_file(installed, lock)?;
+    }
+    Ok(())
+}
+
+/// Where this cannot be done, the browser's test says that it was skipped.
+fn install_chromium(shell: &Shell) -> Result<()> {
+    let works = |program: &str| cmd!(shell, "{program} --version").quiet().output().is_ok();
+    let is_root = cmd!(shell, "id -u").read().is_ok_and(|id| id == "0");
+    if env::var_os("CHROMIUM").is_none() && !works("chromium") && is_root && works("apt-get") {
+        cmd!(shell, "apt-get update --quiet").run()?;
+        cmd!(shell, "apt-get install --yes --quiet --no-install-recommends chromium")
+            .env("DEBIAN_FRONTEND", "noninteractive")
+            .run()?;
+    }
+    Ok(())
 }

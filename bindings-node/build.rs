@@ -1,0 +1,5 @@
+//! Sets the linker's options for a Node extension module.
+
+fn main() {
+    napi_build::setup();
+}

@@ -1,0 +1,102 @@
+// Lays out dist/: `node scripts/build.js LIBRARY`, after wasm-bindgen has filled generated/.
+//
+// Each platform gets one bundle with all of its state, and each entry point only re-exports from
+// it. So `import` and `require`, and `mandat` and `mandat/testing`, share their classes.
+
+import { execFileSync } from "node:child_process";
+import { cpSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const [library] = process.argv.slice(2);
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+const require = createRequire(import.meta.url);
+const common = { bundle: true, target: "es2022", logLevel: "error" };
+
+/** Both of Node's bundles load these from one file: one `Denied`, one current mandate. */
+const shared = {
+  name: "shared",
+  setup(bundler) {
+    const filter = /\/(errors|node-context)\.js$/;
+    bundler.onResolve({ filter }, () => ({ path: "../shared.cjs", external: true }));
+  },
+};
+
+function reexporting(...files) {
+  const contents = files.map((file) => `export * from "./src/${file}.ts";`).join("\n");
+  return { contents, resolveDir: "." };
+}
+
+async function exportsOf(file) {
+  const entryPoints = [`src/${file}.ts`];
+  const { metafile } = await build({ entryPoints, format: "esm", metafile: true, write: false });
+  return Object.values(metafile.outputs)[0].exports.join(", ");
+}
+
+async function bundle(platform, inNode) {
+  const file = inNode ? "bundle.cjs" : "bundle.js";
+  await build({
+    ...common,
+    stdin: reexporting("index", "testing"),
+    outfile: `dist/${platform}/${file}`,
+    alias: { "#platform": `./src/platforms/${platform}.ts` },
+    tsconfigRaw: {},
+    ...(inNode
+      ? { platform: "node", plugins: [shared] }
+      : { format: "esm", external: ["node:async_hooks", "*.wasm", "*.wasm?module"] }),
+  });
+  for (const entry of ["index", "testing"]) {
+    const names = await exportsOf(entry);
+    writeFileSync(`dist/${platform}/${entry}.js`, `export { ${names} } from "./${file}";\n`);
+    if (!inNode) continue;
+    const facade = `const { ${names} } = require("./${file}");\nmodule.exports = { ${names} };\n`;
+    writeFileSync(`dist/${platform}/${entry}.cjs`, facade);
+  }
+}
+
+async function nativeTarget() {
+  const entryPoints = ["src/engines/target.ts"];
+  const { outputFiles } = await build({ entryPoints, format: "esm", write: false });
+  return (await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`)).target();
+}
+
+function declarations() {
+  const tsc = require.resolve("typescript/package.json").replace(/package\.json$/, "bin/tsc");
+  execFileSync(process.execPath, [tsc], { stdio: "inherit" });
+  for (const internal of ["engines", "platforms"])
+    rmSync(`dist/types/${internal}`, { recursive: true });
+  // As CommonJS, one set of declarations serves both `require` and, through these files, `import`.
+  writeFileSync("dist/types/package.json", '{ "type": "commonjs" }\n');
+  for (const entry of ["index", "testing", "cloudflare"]) {
+    writeFileSync(`dist/${entry}.d.ts`, `export * from "./types/${entry}.js";\n`);
+  }
+}
+
+rmSync("dist", { recursive: true, force: true });
+await Promise.all([
+  ...["node", "node-wasm"].map((platform) => bundle(platform, true)),
+  ...["workerd", "edge-light", "browser"].map((platform) => bundle(platform, false)),
+  build({
+    ...common,
+    stdin: reexporting("errors", "platforms/node-context"),
+    platform: "node",
+    outfile: "dist/shared.cjs",
+  }),
+  build({
+    ...common,
+    stdin: reexporting("cloudflare"),
+    format: "esm",
+    outfile: "dist/cloudflare.js",
+  }),
+  build({
+    ...common,
+    stdin: reexporting("cloudflare"),
+    format: "cjs",
+    outfile: "dist/cloudflare.cjs",
+  }),
+]);
+cpSync("generated/mandat_bg.wasm", "dist/mandat.wasm");
+cpSync(library, `dist/native/${await nativeTarget()}.node`);
+cpSync("../LICENSE", "LICENSE");
+declarations();

@@ -1,0 +1,27 @@
+// Runs test/api on each engine, and then the tests of the package as a whole.
+
+import { spawnSync } from "node:child_process";
+import { readdirSync } from "node:fs";
+
+/** What Rust prints for each of the hundreds of panics that the tests cause. */
+const PANICS = /\n*thread .* panicked at .*\n+attempt to add with overflow/g;
+
+for (const [folder, engine] of [
+  ["api", "native"],
+  ["api", "wasm"],
+  ["package", "native"],
+]) {
+  const files = readdirSync(`test/${folder}`).filter((name) => name.endsWith(".test.js"));
+  console.log(`test/${folder}, ${engine}`);
+  const { status, stdout } = spawnSync(
+    process.execPath,
+    ["--test", "--test-reporter=spec", ...files.map((name) => `test/${folder}/${name}`)],
+    {
+      stdio: ["ignore", "pipe", "inherit"],
+      encoding: "utf8",
+      env: { ...process.env, MANDAT_ENGINE: engine, RUST_BACKTRACE: "0" },
+    },
+  );
+  console.log(stdout.replace(PANICS, ""));
+  if (status !== 0) process.exitCode = 1;
+}

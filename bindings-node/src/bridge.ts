@@ -1,0 +1,46 @@
+/** Requests to the engine, and the handles that they name. */
+
+import { platform } from "#platform";
+import { type Issue, MandatError } from "./errors.js";
+import { type Dialect, snapshot, write } from "./values.js";
+
+/** A request's fields, in the wire's spelling. An undefined one is left out. */
+export type Request = { op: string } & Record<string, unknown>;
+
+export type Answer<Step = never> =
+  { ok: unknown } | { error: { issues: Issue[] } } | { store: { job: number; next: Step } };
+
+// workerd has none before the compatibility date 2025-05-05.
+const collector =
+  typeof FinalizationRegistry === "undefined"
+    ? undefined
+    : new FinalizationRegistry<[number, Set<number> | undefined]>(([id, group]) => {
+        if (group?.delete(id) ?? true) platform.engine.free(id);
+      });
+
+/** Keeps an object alive in the engine, until it is collected or is taken from its `group`. */
+export class Handle {
+  constructor(
+    readonly id: number,
+    group?: Set<number>,
+  ) {
+    group?.add(id);
+    collector?.register(this, [id, group]);
+  }
+}
+
+const HANDLES: Dialect = { standIn: (value) => (value instanceof Handle ? value.id : undefined) };
+
+export function encode(request: Request): string {
+  return write(snapshot(request, "", HANDLES));
+}
+
+export function result<T>(answer: Answer): T {
+  if ("error" in answer) throw new MandatError(answer.error.issues);
+  return (answer as { ok: T }).ok;
+}
+
+/** Sends a request that waits for neither a disk nor a store. */
+export function ask<T>(request: Request, body = ""): T {
+  return result(JSON.parse(platform.engine.call(encode(request), body)));
+}

@@ -1,0 +1,39 @@
+import { call, initSync } from "../../generated/mandat.js";
+import { failure } from "../errors.js";
+import type { Engine } from "../platform.js";
+
+/** Starts on first use, since workerd has neither time nor randomness at global scope. */
+export function wasmEngine(compile: () => WebAssembly.Module): Engine {
+  let resetStack: (() => void) | undefined;
+  const garbage: number[] = [];
+  const seed = new Uint8Array(32);
+
+  function answer(request: string, body: string): string {
+    resetStack ??= instantiate(compile());
+    crypto.getRandomValues(seed);
+    try {
+      return call(request, body, Math.floor(Date.now() / 1000), seed);
+    } catch {
+      resetStack();
+      throw failure("INTERNAL_ERROR", "", "Mandat panicked");
+    } finally {
+      seed.fill(0);
+    }
+  }
+
+  return {
+    name: "wasm",
+    call(request, body) {
+      while (garbage.length > 0) answer(`{"op":"free","handle":${garbage.pop()}}`, "");
+      return answer(request, body);
+    },
+    free: (handle) => void garbage.push(handle),
+  };
+}
+
+/** Returns what puts the stack pointer back. A trap does not unwind, so each would use up stack. */
+function instantiate(module: WebAssembly.Module): () => void {
+  const move = initSync({ module }).__wbindgen_add_to_stack_pointer;
+  const start = move(0);
+  return () => void move(start - move(0));
+}

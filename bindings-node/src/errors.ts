@@ -1,0 +1,81 @@
+import type { Decision, PublicView } from "./decision.js";
+
+/** One thing that is wrong. This is for operators: it may show allowed sets and balances. */
+export interface Issue {
+  reason: string;
+  code: string;
+  /** The field at fault, in the wire's spelling; empty for the input as a whole. */
+  path: string;
+  message: string;
+  mandate?: string;
+  parent?: unknown;
+  child?: unknown;
+  allowed?: unknown;
+  requested?: unknown;
+}
+
+/** A refusal or a failure, with every issue that was found. */
+export class MandatError extends Error {
+  override name = "MandatError";
+  declare readonly reasonCodes: readonly string[];
+  declare readonly issues: readonly Issue[];
+
+  constructor(issues: readonly Issue[], message: string = issues.map(describe).join("; ")) {
+    super(message);
+    hide(this, { issues, reasonCodes: [...new Set(issues.map((issue) => issue.reason))] });
+  }
+}
+
+/** A guarded tool did not run. Its text and its JSON are the public view, fit for a model. */
+export class Denied extends MandatError {
+  override name = "Denied";
+  /** The operator's view. */
+  declare readonly decision: Decision;
+
+  constructor(decision: Decision) {
+    super(decision.issues, `${decision.public.message} (decision ${decision.id})`);
+    hide(this, { decision });
+  }
+
+  toJSON(): PublicView {
+    return this.decision.public;
+  }
+}
+
+/** Nothing is missing but approvals of `decision.inputDigest`. */
+export class ApprovalRequired extends Denied {
+  override name = "ApprovalRequired";
+}
+
+/** The tool ran, but the call could not be committed. Do not repeat it: settle `reservation`. */
+export class Unsettled<T = unknown> extends MandatError {
+  override name = "Unsettled";
+  /** What the tool returned. */
+  declare readonly result: T;
+  readonly reservation: string;
+
+  constructor(issues: readonly Issue[], reservation: string, result: T) {
+    super(issues, `the call ran but is not settled, so do not repeat it (${reservation})`);
+    this.reservation = reservation;
+    hide(this, { result });
+  }
+}
+
+/** An error that the binding finds itself. */
+export function failure(reason: string, path: string, message: string): MandatError {
+  return new MandatError([{ reason, code: reason.toLowerCase(), path, message }]);
+}
+
+/** The class of what was thrown. Its text may quote a tool's arguments. */
+export function typeOf(thrown: unknown): string {
+  return thrown instanceof Error ? thrown.constructor.name : typeof thrown;
+}
+
+function describe({ reason, path, message }: Issue): string {
+  return path ? `${reason} ${path}: ${message}` : `${reason} ${message}`;
+}
+
+/** Frameworks print an error's enumerable fields to the model. */
+function hide(error: Error, fields: object): void {
+  for (const [name, value] of Object.entries(fields)) Object.defineProperty(error, name, { value });
+}

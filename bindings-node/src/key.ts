@@ -1,0 +1,85 @@
+import { ask, Handle } from "./bridge.js";
+import { failure } from "./errors.js";
+import { createPrivate, readText } from "./files.js";
+import { only } from "./options.js";
+import { text } from "./values.js";
+
+/** A private key. Its secret stays in the engine, and only `toPem` and `save` give it out. */
+export class Key {
+  /** `ed25519:…` */
+  readonly public: string;
+  readonly #handle: Handle;
+
+  private constructor(made: { handle: number; public: string }) {
+    this.#handle = new Handle(made.handle);
+    this.public = made.public;
+  }
+
+  static generate(): Key {
+    return new Key(ask({ op: "generate_key" }));
+  }
+
+  /** Reads PKCS#8 PEM. */
+  static fromPem(pem: string | Uint8Array): Key {
+    return new Key(ask({ op: "read_key" }, text(pem, "pem")));
+  }
+
+  static async load(path: string | URL): Promise<Key> {
+    return Key.fromPem(await readText(path));
+  }
+
+  toPem(): string {
+    return ask({ op: "write_key", key: this.#handle });
+  }
+
+  /** Writes a file that only its owner can read, and never overwrites one. */
+  async save(path: string | URL): Promise<void> {
+    await createPrivate(path, this.toPem());
+  }
+
+  toString(): string {
+    return `Key(${this.public})`;
+  }
+
+  /** @internal */
+  static handleOf(key: unknown, path: string): Handle {
+    if (key instanceof Key) return key.#handle;
+    throw failure("MALFORMED", path, "must be a Key, from the same engine");
+  }
+}
+
+/** Signs an approval of the call with this `inputDigest`. */
+export function approve(
+  key: Key,
+  inputDigest: string,
+  options: { ttl?: string | number } = {},
+): string {
+  return signApproval(key, inputDigest, options);
+}
+
+/** @internal */
+export function signApproval(
+  key: Key,
+  inputDigest: string,
+  options: { ttl?: string | number },
+  ledger?: Handle,
+): string {
+  const { ttl } = only(options, ["ttl"]);
+  return ask({
+    op: "approve",
+    key: Key.handleOf(key, "key"),
+    input_digest: inputDigest,
+    ttl,
+    ledger,
+  });
+}
+
+/** @internal */
+export function publicOf<T>(key: T | Key): T | string {
+  return key instanceof Key ? key.public : key;
+}
+
+/** @internal What is not a list goes on as it is, for the evaluator to refuse. */
+export function publicsOf(keys: unknown): unknown {
+  return Array.isArray(keys) ? keys.map(publicOf) : keys;
+}

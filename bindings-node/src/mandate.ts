@@ -1,0 +1,178 @@
+import { platform } from "#platform";
+import { ask, Handle, type Request } from "./bridge.js";
+import { type Draft, isJsonObject, type Terms, wireDraft } from "./draft.js";
+import { failure } from "./errors.js";
+import { Key } from "./key.js";
+import { only, plain } from "./options.js";
+import type { Authority, Balance, Link } from "./records.js";
+import type { Session } from "./session.js";
+import { camelCased } from "./spelling.js";
+import { isPlain, snapshot, text, write } from "./values.js";
+
+export interface MandateTerms extends Terms {
+  /** A key that you already have, in place of a new one. */
+  holder?: Key;
+}
+
+/** What a proof says besides the action and its arguments. */
+export interface Intent {
+  audience?: string | undefined;
+  purpose?: string | undefined;
+  idempotencyKey?: string | undefined;
+}
+
+/** @internal The ledger that a mandate's children go through. */
+export interface Home {
+  session: Session;
+  ledger: Handle;
+}
+
+interface Described {
+  handle: number;
+  id: string;
+  subject: string;
+  proof_key: string;
+  chain: string;
+  authority: unknown;
+}
+
+/** Only this module can make one, so the constructor can tell it from a caller's chain. */
+class Made {
+  constructor(
+    readonly described: Described,
+    readonly home: Home | undefined,
+  ) {}
+}
+
+/** A chain, with the key that holds its leaf. */
+export class Mandate {
+  readonly id: string;
+  readonly subject: string;
+  /** The holder's public key. */
+  readonly proofKey: string;
+  /** What a child in another process is given. It holds no secret. */
+  readonly chain: string;
+  /** What the leaf states, over what it inherits. */
+  readonly authority: Authority;
+  readonly #handle: Handle;
+  readonly #home: Home | undefined;
+
+  /** For an agent with no ledger. With one, use `ledger.hold`. */
+  constructor(chain: string, key: Key);
+  /** @internal */
+  constructor(made: Made);
+  constructor(chain: string | Made, key?: Key) {
+    const { described, home } = chain instanceof Made ? chain : held(chain, key, undefined);
+    this.#handle = home?.session.keep(described.handle) ?? new Handle(described.handle);
+    this.#home = home;
+    this.id = described.id;
+    this.subject = described.subject;
+    this.proofKey = described.proof_key;
+    this.chain = described.chain;
+    this.authority = camelCased(described.authority);
+  }
+
+  /** Signs a child, and sets aside the budget and uses that it states. A plain string is its subject. */
+  delegate(child: Draft | MandateTerms, terms?: MandateTerms): Promise<Mandate> {
+    return this.#signChild(child, terms, false);
+  }
+
+  /** Signs a child that draws on what this mandate has left, with nothing set aside. */
+  share(child: Draft | MandateTerms, terms?: MandateTerms): Promise<Mandate> {
+    return this.#signChild(child, terms, true);
+  }
+
+  /** Signs one call, for a gate in another process. */
+  prove(action: string, args: unknown, intent: Intent = {}): string {
+    const { audience, purpose, idempotencyKey } = only(intent, [
+      "audience",
+      "purpose",
+      "idempotencyKey",
+    ]);
+    return ask(
+      {
+        op: "prove",
+        mandate: this.#handle,
+        action,
+        audience,
+        purpose,
+        idempotency_key: idempotencyKey,
+      },
+      write(snapshot(args, "args")),
+    );
+  }
+
+  async balance(): Promise<Balance> {
+    if (!this.#home) {
+      throw failure(
+        "LEDGER_UNAVAILABLE",
+        "",
+        "this mandate has no ledger: use ledger.hold(chain, key)",
+      );
+    }
+    const { session, ledger } = this.#home;
+    return camelCased(await session.send({ op: "balance", ledger, mandate: this.id }));
+  }
+
+  /** Makes this the mandate of every guarded call that `work` leads to. */
+  run<T>(work: () => T): T {
+    if (!platform.context) {
+      const cure = "call each tool as tool(args, { mandate })";
+      throw failure("MANDATE_MISSING", "", `this runtime has no AsyncLocalStorage: ${cure}`);
+    }
+    return platform.context.run(this, work);
+  }
+
+  toString(): string {
+    return `Mandate(${this.subject}, ${this.id})`;
+  }
+
+  #signChild(child: unknown, terms: MandateTerms | undefined, share: boolean): Promise<Mandate> {
+    const draft = typeof child === "string" && !isJsonObject(child) ? { subject: child } : child;
+    return Mandate.sign({ op: "delegate", mandate: this.#handle, share }, draft, terms, this.#home);
+  }
+
+  /** @internal The `holder` is among the terms, or in the draft if that is all there is. */
+  static async sign(
+    request: Request,
+    draft: unknown,
+    terms: MandateTerms | undefined,
+    home: Home | undefined,
+  ): Promise<Mandate> {
+    const alone = terms === undefined && isPlain(draft);
+    const given: MandateTerms = alone ? draft : plain(terms === undefined ? {} : terms, "terms");
+    const { holder, ...stated } = given;
+    const key = "holder" in given ? Key.handleOf(holder, "holder") : undefined;
+    const { layers, body } = await wireDraft(alone ? {} : draft, stated);
+    const whole = { ...request, terms: layers, holder: key };
+    const described = home
+      ? await home.session.send<Described>(whole, body)
+      : ask<Described>(whole, body);
+    return new Mandate(new Made(described, home));
+  }
+
+  /** @internal */
+  static hold(chain: string, key: Key, home: Home): Mandate {
+    return new Mandate(held(chain, key, home));
+  }
+
+  /** @internal Anything else, a mandate of the other engine too, is no mandate. */
+  static handleOf(mandate: unknown): Handle | undefined {
+    return mandate instanceof Mandate ? mandate.#handle : undefined;
+  }
+}
+
+/** Verifies a chain's signatures and narrowing, and gives its links. It says nothing of trust. */
+export function inspect(chain: string | Mandate): Link[] {
+  return camelCased(ask({ op: "inspect" }, chainOf(chain)));
+}
+
+/** @internal */
+export function chainOf(chain: string | Mandate): string {
+  return text(chain instanceof Mandate ? chain.chain : chain, "chain");
+}
+
+function held(chain: string, key: Key | undefined, home: Home | undefined): Made {
+  const request = { op: "hold", key: Key.handleOf(key, "key"), ledger: home?.ledger };
+  return new Made(ask(request, chainOf(chain)), home);
+}

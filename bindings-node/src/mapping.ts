@@ -1,0 +1,51 @@
+import { ask, Handle } from "./bridge.js";
+import type { Facts } from "./decision.js";
+import { camelCased, wireNames } from "./spelling.js";
+import { isText, snapshot, text, write } from "./values.js";
+
+/** A template over the arguments for each fact, or null if the tool has no such fact. */
+export interface Templates {
+  resource?: string | readonly string[] | null;
+  counterparty?: string | readonly string[] | null;
+  destination?: string | readonly string[] | null;
+  amount?: string | null;
+  unitPrice?: string | null;
+  currency?: string;
+  /** The tool has no amount, price or destination, and a failure of it is released. */
+  readOnly?: boolean;
+  /** The call may run while the outcome of an identical one is unknown. */
+  repeatable?: boolean;
+}
+
+/** A tool's declared way from its arguments to its facts, for a gate in the tool's server. */
+export class Mapping {
+  /** Goes into the call under the same name. */
+  readonly repeatable: boolean;
+  readonly #handle: Handle;
+
+  /** Takes the templates as an object or as JSON text. */
+  constructor(templates: Templates | string | Uint8Array) {
+    const body = isText(templates)
+      ? text(templates, "mapping")
+      : write(wireNames(snapshot(templates, ""), ""));
+    const { handle, repeatable } = ask<{ handle: number; repeatable: boolean }>(
+      { op: "mapping" },
+      body,
+    );
+    this.#handle = new Handle(handle);
+    this.repeatable = repeatable;
+  }
+
+  /** The facts of one call, together with those that were `lookedUp`. */
+  facts(args: unknown, lookedUp?: Facts): Facts {
+    const facts =
+      lookedUp === undefined ? undefined : wireNames(snapshot(lookedUp, "facts"), "facts");
+    const request = { op: "facts", mapping: this.#handle, facts };
+    return camelCased(ask(request, write(snapshot(args, "args"))));
+  }
+
+  /** @internal */
+  static handleOf(mapping: Mapping): Handle {
+    return mapping.#handle;
+  }
+}

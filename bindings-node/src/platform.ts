@@ -1,0 +1,28 @@
+/** What differs between runtimes. The build puts one of `platforms/` in place of `#platform`. */
+export interface Platform {
+  engine: Engine;
+  /** Carries the current mandate through asynchronous calls. */
+  context: Context | undefined;
+  files: Files | undefined;
+}
+
+/** Speaks the protocol of `docs/bridge.md`. */
+export interface Engine {
+  name: "native" | "wasm";
+  call(request: string, body: string): string;
+  callOffThread?(request: string, body: string): Promise<string>;
+  /** Called by the garbage collector, so outside any request. */
+  free(handle: number): void;
+}
+
+/** The part of `AsyncLocalStorage` that every runtime with one has. */
+export interface Context {
+  getStore(): unknown;
+  run<T>(value: unknown, work: () => T): T;
+}
+
+export interface Files {
+  read(path: string | URL): Promise<Uint8Array>;
+  /** Writes a new file that only its owner can read. */
+  createPrivate(path: string | URL, text: string): Promise<void>;
+}

@@ -1,0 +1,11 @@
+import { wasmEngine } from "../engines/wasm.js";
+import compiled from "../mandat.wasm?module";
+import type { Context, Platform } from "../platform.js";
+
+const { AsyncLocalStorage } = globalThis as { AsyncLocalStorage?: new () => Context };
+
+export const platform: Platform = {
+  engine: wasmEngine(() => compiled),
+  context: AsyncLocalStorage && new AsyncLocalStorage(),
+  files: undefined,
+};

@@ -1,0 +1,39 @@
+import { platform } from "#platform";
+import { ask, encode, Handle, type Request, result } from "./bridge.js";
+import { type Store, serve } from "./store.js";
+
+/** Another thread has only the numbers of a request's handles, so they must not be collected yet. */
+const underWay = new Set<Request>();
+
+/** The way to one ledger, shared by its views and its mandates. */
+export class Session {
+  readonly #place: "memory" | "file" | Store;
+  readonly #handles = new Set<number>();
+
+  constructor(place: "memory" | "file" | Store) {
+    this.#place = place;
+  }
+
+  /** A handle that `close` frees too. */
+  keep(id: number): Handle {
+    return new Handle(id, this.#handles);
+  }
+
+  async send<T>(request: Request, body = ""): Promise<T> {
+    const { callOffThread } = platform.engine;
+    if (typeof this.#place === "object") return serve(this.#place, encode(request), body);
+    if (this.#place === "memory" || !callOffThread) return ask(request, body);
+    underWay.add(request);
+    try {
+      return result(JSON.parse(await callOffThread(encode(request), body)));
+    } finally {
+      underWay.delete(request);
+    }
+  }
+
+  async close(only?: Handle): Promise<void> {
+    for (const handle of only ? [only.id] : this.#handles) {
+      if (this.#handles.delete(handle)) await this.send({ op: "free", handle });
+    }
+  }
+}

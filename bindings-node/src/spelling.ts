@@ -1,0 +1,31 @@
+/** Between the wire's snake_case and JavaScript's camelCase. */
+
+import { failure } from "./errors.js";
+import { type Data, type DataObject, define, isPlain } from "./values.js";
+
+const CAMEL_CASE = /^[a-z]+(?:[A-Z][a-z]+)+$/;
+
+/** Renames the members of one object, and nothing inside them. The evaluator judges the names. */
+export function wireNames(data: Data, path: string): Data {
+  if (!isPlain(data)) return data;
+  const renamed: DataObject = {};
+  for (const [name, value] of Object.entries(data as DataObject)) {
+    const wire = CAMEL_CASE.test(name) ? name.replace(/[A-Z]/g, "_$&").toLowerCase() : name;
+    if (Object.hasOwn(renamed, wire)) {
+      throw failure("MALFORMED", path ? `${path}.${wire}` : wire, "is given in two spellings");
+    }
+    define(renamed, wire, value);
+  }
+  return renamed;
+}
+
+/** Renames at every depth. Only for the evaluator's answers, which hold no tool's arguments. */
+export function camelCased<T>(wire: unknown): T {
+  if (Array.isArray(wire)) return wire.map(camelCased) as T;
+  if (!isPlain(wire)) return wire as T;
+  const members = Object.entries(wire).map(([name, value]) => [
+    name.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase()),
+    camelCased(value),
+  ]);
+  return Object.fromEntries(members);
+}

@@ -1,0 +1,61 @@
+/** For tests: a clock that can be set, and a ledger that behaves the same on every run. */
+
+import { ask, Handle } from "./bridge.js";
+import { failure } from "./errors.js";
+import { publicsOf } from "./key.js";
+import { Ledger, type LedgerOptions } from "./ledger.js";
+import { only } from "./options.js";
+
+/** Seconds since 1970, a `Date`, or RFC 3339 text. */
+type Time = number | Date | string;
+
+/** A clock that moves only when it is told to. */
+export class TestClock {
+  readonly #handle: Handle;
+
+  /** It stands at `now`, or else at the present. */
+  constructor(now?: Time) {
+    this.#handle = new Handle(ask<{ handle: number }>({ op: "clock", now }).handle);
+  }
+
+  /** Seconds since 1970. */
+  get now(): number {
+    return ask<{ now: number }>({ op: "clock", clock: this.#handle }).now;
+  }
+
+  /** Moves it to any time, an earlier one too. */
+  set(now: Time): void {
+    ask({ op: "clock", clock: this.#handle, now: now ?? null });
+  }
+
+  advance(seconds: number): void {
+    this.set(this.now + seconds);
+  }
+
+  /** @internal */
+  static handleOf(clock: unknown): Handle {
+    if (clock instanceof TestClock) return clock.#handle;
+    throw failure("MALFORMED", "clock", "must be a TestClock, from the same engine");
+  }
+}
+
+export interface TestLedgerOptions extends LedgerOptions {
+  /** Must start with `test-`. */
+  id?: string;
+  clock?: TestClock;
+  /** Nonces, ids and the keys that the ledger makes follow from it, so none of them is secret. */
+  seed?: number | bigint;
+}
+
+/** A memory ledger with a chosen id, clock and seed. */
+export function testLedger(options: TestLedgerOptions): Ledger {
+  const {
+    id = "test-ledger",
+    roots,
+    clock = new TestClock(),
+    seed = 0,
+  } = only(options, ["id", "roots", "clock", "seed"]);
+  return Ledger.inMemory(
+    ask({ op: "testing", id, roots: publicsOf(roots), clock: TestClock.handleOf(clock), seed }),
+  );
+}

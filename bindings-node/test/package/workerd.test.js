@@ -1,0 +1,99 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { build } from "esbuild";
+import { Miniflare } from "miniflare";
+import { expected, install } from "./installed.js";
+
+const project = install();
+
+/** Bundles as Wrangler does, by export conditions, and starts the result. */
+async function start(t, { condition = "workerd", flags = [], useSQLite = true, banner = "" } = {}) {
+  const out = join(project, "out");
+  await build({
+    entryPoints: [join(project, "worker.js")],
+    outdir: out,
+    bundle: true,
+    format: "esm",
+    conditions: [condition, "worker", "browser"],
+    external: ["cloudflare:workers", "node:async_hooks"],
+    loader: { ".wasm": "copy" },
+    assetNames: "[name]",
+    banner: { js: banner },
+  });
+  const wasm = condition === "workerd" ? "mandat.wasm" : "mandat.wasm?module";
+  const miniflare = new Miniflare({
+    cf: false,
+    modulesRoot: out,
+    modules: [
+      { type: "ESModule", path: join(out, "worker.js") },
+      {
+        type: "CompiledWasm",
+        path: join(out, wasm),
+        contents: readFileSync(join(out, "mandat.wasm")),
+      },
+    ],
+    compatibilityDate: "2026-01-01",
+    compatibilityFlags: flags,
+    durableObjects: { BANK: { className: "Bank", useSQLite } },
+    durableObjectsPersist: join(project, `state-${useSQLite}`),
+  });
+  let stopped;
+  const stop = () => {
+    stopped ??= miniflare.dispose();
+    return stopped;
+  };
+  t.after(stop);
+  async function call(method, input) {
+    const body = JSON.stringify({ method, input });
+    const response = await miniflare.dispatchFetch("http://localhost/", { method: "POST", body });
+    const text = await response.text();
+    assert.ok(response.ok, text);
+    return JSON.parse(text);
+  }
+  return { call, stop };
+}
+
+for (const flags of [["nodejs_als"], ["nodejs_compat"], []]) {
+  test(`workerd runs the package with ${flags[0] ?? "no AsyncLocalStorage"}`, async (t) => {
+    const { call } = await start(t, { flags });
+    assert.deepEqual(await call("checks"), expected({ context: flags.length > 0 }));
+  });
+}
+
+test("the edge-light build finds a global AsyncLocalStorage", async (t) => {
+  const banner =
+    'import * as hooks from "node:async_hooks"; globalThis.AsyncLocalStorage = hooks.AsyncLocalStorage;';
+  const { call } = await start(t, { condition: "edge-light", flags: ["nodejs_als"], banner });
+  assert.deepEqual(await call("checks"), expected({ context: true }));
+});
+
+for (const useSQLite of [true, false]) {
+  const storage = useSQLite ? "SQLite" : "key-value";
+
+  test(`racing requests keep to one budget in ${storage} storage, which survives a restart`, async (t) => {
+    const before = await start(t, { useSQLite });
+    const holder = await before.call("start");
+    assert.deepEqual(holder.empty, [true, false]);
+    const race = Array.from({ length: 30 }, (_, n) =>
+      before.call("pay", { ...holder, args: { euros: 9, n } }),
+    );
+    const ends = (await Promise.all(race)).sort();
+    assert.deepEqual(ends, [
+      ...Array(19).fill("denied BUDGET_EXCEEDED"),
+      ...Array(11).fill("done"),
+    ]);
+    await before.stop();
+
+    const { call } = await start(t, { useSQLite });
+    assert.equal(await call("spent", holder), "99");
+    assert.equal(await call("pay", { ...holder, args: { euros: 2 } }), "denied BUDGET_EXCEEDED");
+    assert.equal(await call("pay", { ...holder, args: { euros: 1 } }), "done");
+  });
+
+  test(`the store keeps within the limits of ${storage} storage`, async (t) => {
+    const { call } = await start(t, { useSQLite });
+    assert.deepEqual(await call("large"), { same: true, listed: ["k10", "k100"], left: 0 });
+  });
+}

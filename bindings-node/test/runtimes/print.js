@@ -1,0 +1,3 @@
+import { checks } from "./checks.js";
+
+console.log(JSON.stringify(await checks()));

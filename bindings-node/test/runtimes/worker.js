@@ -1,0 +1,52 @@
+import { DurableObject } from "cloudflare:workers";
+import { Key, Ledger } from "mandat";
+import { DurableObjectStore } from "mandat/cloudflare";
+import { checks, outcome, PAYMENT, ROOT } from "./checks.js";
+
+export class Bank extends DurableObject {
+  #store = new DurableObjectStore(this.ctx.storage);
+
+  async start() {
+    const [org, holder] = [Key.generate(), Key.generate()];
+    const wasEmpty = await this.#store.isEmpty();
+    const ledger = await Ledger.create(this.#store, { roots: [org] });
+    const { chain } = await ledger.issue(org, ROOT, { holder });
+    return { chain, pem: holder.toPem(), empty: [wasEmpty, await this.#store.isEmpty()] };
+  }
+
+  /** Each request opens the ledger for itself, so only the storage can keep them in step. */
+  async pay({ chain, pem, args }) {
+    const ledger = await Ledger.open(new DurableObjectStore(this.ctx.storage));
+    const mandate = ledger.hold(chain, Key.fromPem(pem));
+    const pay = ledger.guard("pay", PAYMENT, () => scheduler.wait(2));
+    return outcome(() => pay(args, { mandate }));
+  }
+
+  async spent({ chain, pem }) {
+    const ledger = await Ledger.open(this.#store);
+    return (await ledger.hold(chain, Key.fromPem(pem)).balance()).budget.spent;
+  }
+
+  /** More keys than one call of the storage API takes, and a value larger than it holds. */
+  async large() {
+    const changes = Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`k${n}`, `${n}`]));
+    changes.big = "é😀".repeat(100_000);
+    const keys = Object.keys(changes);
+    await (await this.#store.begin()).commit(changes);
+    const reading = await this.#store.begin();
+    const same = (await reading.get(keys)).every((value, n) => value === changes[keys[n]]);
+    const listed = await reading.list({ after: "k1", before: "k2", limit: 2 });
+    await reading.commit(Object.fromEntries(keys.map((key) => [key, null])));
+    return { same, listed, left: (await this.ctx.storage.list()).size };
+  }
+}
+
+export default {
+  async fetch(request, env) {
+    const { method, input } = await request.json();
+    if (method === "checks") return Response.json(await checks());
+    return Response.json(
+      await env.BANK.get(env.BANK.idFromName(method === "large" ? "spare" : "bank"))[method](input),
+    );
+  },
+};

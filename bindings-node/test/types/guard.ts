@@ -1,0 +1,23 @@
+// Only compiled: each expected error proves that a guard keeps its tool's types.
+
+import { Key, Ledger } from "mandat";
+
+const ledger = Ledger.memory({ roots: [Key.generate()] });
+
+const order = ledger.guard(
+  "order.create",
+  { facts: ({ quantity }) => ({ amount: quantity }), finalAmount: ({ total }) => total },
+  async (args: { quantity: number }) => ({ total: `${args.quantity}` }),
+);
+export const total: string = (await order({ quantity: 1 })).total;
+// @ts-expect-error: the arguments keep their type
+await order({ quantity: "1" });
+// @ts-expect-error: so does the result
+export const wrong: number = await order({ quantity: 1 });
+// @ts-expect-error: an option is misspelt
+await order({ quantity: 1 }, { idempotency_key: "a" });
+
+export const bare: number = await ledger.guard("ping", { readOnly: true }, () => 1)();
+
+// @ts-expect-error: a limit is misspelt
+await ledger.issue(Key.generate(), { subject: "a", maxBudgt: 1 });
