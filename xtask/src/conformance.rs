@@ -1,27 +1,36 @@
 //! The conformance harness, over every language's driver.
 
 use crate::{go, node, python};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 const NAMES: [&str; 6] = ["rust", "python", "node", "node-native", "node-wasm", "go"];
 
 type Drivers = Vec<(&'static str, Vec<String>)>;
+type Builder = fn(&Shell) -> Result<Drivers>;
 
-/// Runs the matrix on the named drivers. With no name it runs all, and the harness's own tests.
+/// Prints the matrix for the named drivers. With no name it does so for all, after the harness's
+/// own tests and the race on one SQLite file.
 pub fn run(shell: &Shell, only: &[&str]) -> Result<()> {
     ensure!(only.iter().all(|name| NAMES.contains(name)), "the drivers are {}", NAMES.join(", "));
-    cmd!(shell, "cargo build --locked --package mandat-conformance").run()?;
-    let mut words = vec![built(shell, "mandat-rust-driver")];
-    for (name, command) in drivers(shell, only)? {
-        words.extend(["--driver".into(), name.into()].into_iter().chain(command));
+    if only.is_empty() {
+        cmd!(shell, "cargo test --locked --package mandat-conformance").run()?;
     }
-    let harness = built(shell, "mandat-conformance");
-    Ok(cmd!(shell, "{harness} {words...}").run()?)
+    cmd!(shell, "cargo build --locked --package mandat-conformance").run()?;
+    let drivers = drivers(shell, only)?;
+    if only.is_empty() {
+        share_one_file(shell, &drivers)?;
+    }
+    let mut harness = shell.cmd(built(shell, "mandat-conformance"));
+    harness = harness.arg(built(shell, "mandat-rust-driver"));
+    for (name, command) in drivers {
+        harness = harness.args(["--driver", name]).args(command);
+    }
+    Ok(harness.run()?)
 }
 
 fn drivers(shell: &Shell, only: &[&str]) -> Result<Drivers> {
-    let builders: [(&str, fn(&Shell) -> Result<Drivers>); 4] = [
+    let builders: [(&str, Builder); 4] = [
         ("rust", |shell| Ok(vec![("rust", vec![built(shell, "mandat-rust-driver")])])),
         ("python", python::drivers),
         ("node", node::drivers),
@@ -36,6 +45,15 @@ fn drivers(shell: &Shell, only: &[&str]) -> Result<Drivers> {
         }
     }
     Ok(drivers)
+}
+
+fn share_one_file(shell: &Shell, drivers: &Drivers) -> Result<()> {
+    // The Python driver's interpreter is the one that has the wheel.
+    let python = drivers.iter().find(|(name, _)| *name == "python");
+    let python = python.and_then(|(_, line)| line.first()).context("there is no Python driver")?;
+    cmd!(shell, "cargo build --locked --bin mandat").run()?;
+    let (race, command) = (built(shell, "mandat-shared-file"), built(shell, "mandat"));
+    Ok(cmd!(shell, "{race} {python} {command}").run()?)
 }
 
 fn built(shell: &Shell, program: &str) -> String {
