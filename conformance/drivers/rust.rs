@@ -126,6 +126,7 @@ fn guard(request: &Request, ledger: &Ledger) -> Result<Json, Error> {
         .mapping(mapping)
         .release_on(move |_| did_nothing);
     if let Some(facts) = request.0.get("look_up").cloned() {
+        // The text "fails" is no object of facts, so this look-up fails for it.
         guard = guard.facts(move |_| Facts::read(&Value::of(&facts)?, Dialect::Draft));
     }
     if let Some(amount) = request.amount("final_amount")? {
