@@ -1,0 +1,54 @@
+package mandat
+
+import "context"
+
+type (
+	mandateKey struct{}
+	callKey    struct{}
+)
+
+// callContext is what a context says of one guarded call. A tool gets a new one, so that the calls
+// which it makes itself do not inherit its attempt.
+type callContext struct {
+	attempt     Attempt
+	reservation ReservationID
+}
+
+// WithMandate returns a context in which guarded calls are made under this mandate.
+func WithMandate(ctx context.Context, mandate *Mandate) context.Context {
+	return context.WithValue(ctx, mandateKey{}, mandate)
+}
+
+// MandateFrom returns the context's mandate, or nil.
+func MandateFrom(ctx context.Context) *Mandate {
+	mandate, _ := ctx.Value(mandateKey{}).(*Mandate)
+	return mandate
+}
+
+// Attempt is what may go with one guarded call besides its arguments.
+type Attempt struct {
+	// Purpose is needed if the mandate has several.
+	Purpose string
+	// IdempotencyKey names this attempt, so that a retry of it cannot run twice.
+	IdempotencyKey string
+	// Approvals are of the input digest that an [ApprovalRequired] gave.
+	Approvals []string
+}
+
+// WithAttempt returns a context for one guarded call.
+func WithAttempt(ctx context.Context, attempt Attempt) context.Context {
+	return context.WithValue(ctx, callKey{}, callContext{attempt, callFrom(ctx).reservation})
+}
+
+// ReservationFrom tells a guarded tool its call's reservation. Give that to the provider as an
+// idempotency key, and it can be asked later what happened. Outside a tool it is empty.
+func ReservationFrom(ctx context.Context) ReservationID { return callFrom(ctx).reservation }
+
+func callFrom(ctx context.Context) callContext {
+	call, _ := ctx.Value(callKey{}).(callContext)
+	return call
+}
+
+func insideCall(ctx context.Context, reservation ReservationID) context.Context {
+	return context.WithValue(ctx, callKey{}, callContext{reservation: reservation})
+}

@@ -1,0 +1,97 @@
+package mandat
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+// Error is a refusal or a failure. It is for operators: it may show allowed sets and balances.
+// [errors.As] also finds one inside [Denied], [ApprovalRequired] and [Unsettled].
+type Error struct {
+	// ReasonCodes has the reasons of the issues, each once, such as "BUDGET_EXCEEDED".
+	ReasonCodes []string `json:"reason_codes"`
+	Issues      []Issue  `json:"issues"`
+	cause       error
+}
+
+// Issue is one thing that is wrong.
+type Issue struct {
+	Reason string `json:"reason"`
+	// Code is a finer, lower-case name for the fault.
+	Code string `json:"code"`
+	// Path is the field at fault. It is empty for the input as a whole.
+	Path    string `json:"path"`
+	Message string `json:"message"`
+	// Mandate is the link that the field belongs to.
+	Mandate MandateID `json:"mandate,omitzero"`
+	// For a child that widens: the most that it could have had, and what it states.
+	Parent json.RawMessage `json:"parent,omitzero"`
+	Child  json.RawMessage `json:"child,omitzero"`
+	// For a call out of bounds: what the link allows, and what the call asks for.
+	Allowed   json.RawMessage `json:"allowed,omitzero"`
+	Requested json.RawMessage `json:"requested,omitzero"`
+}
+
+func (e *Error) Error() string {
+	issues := make([]string, len(e.Issues))
+	for i, issue := range e.Issues {
+		issues[i] = issue.Reason + " " + issue.String()
+	}
+	return strings.Join(issues, "; ")
+}
+
+// Unwrap returns the error of the store, file or look-up that is behind this one, if any.
+func (e *Error) Unwrap() error { return e.cause }
+
+func (issue Issue) String() string {
+	if issue.Path == "" {
+		return issue.Message
+	}
+	return issue.Path + ": " + issue.Message
+}
+
+// Denied says that a call may not run. Its text is the public view, which a model may be shown.
+type Denied struct {
+	// Decision is the operator's view.
+	Decision Decision
+	cause    error
+}
+
+func (d *Denied) Error() string { return d.Decision.Public.String() }
+
+// Unwrap returns the decision's issues as an [*Error].
+func (d *Denied) Unwrap() error {
+	return &Error{ReasonCodes: d.Decision.ReasonCodes, Issues: d.Decision.Issues, cause: d.cause}
+}
+
+// ApprovalRequired is the kind of [Denied] that approvals of its decision's InputDigest can cure.
+type ApprovalRequired struct{ Denied }
+
+// Unwrap returns the error as a [*Denied].
+func (a *ApprovalRequired) Unwrap() error { return &a.Denied }
+
+// Unsettled says that a tool ran, but its call could not be settled. Do not repeat the call:
+// settle the reservation once the ledger is back, or the amount is known.
+type Unsettled struct {
+	// Result is what the tool returned. The guard returns it too, beside this error.
+	Result      any
+	Reservation ReservationID
+	cause       error
+}
+
+func (u *Unsettled) Error() string {
+	return fmt.Sprintf("the call ran but is not settled, so do not repeat it (%s)", u.Reservation)
+}
+
+// Unwrap returns what went wrong.
+func (u *Unsettled) Unwrap() error { return u.cause }
+
+func failure(reason, path, message string, cause error) *Error {
+	issue := Issue{Reason: reason, Code: strings.ToLower(reason), Path: path, Message: message}
+	return &Error{ReasonCodes: []string{reason}, Issues: []Issue{issue}, cause: cause}
+}
+
+func malformed(path, message string) *Error {
+	return failure("MALFORMED", path, message, nil)
+}

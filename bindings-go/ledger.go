@@ -1,0 +1,86 @@
+package mandat
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// Ledger is one organisation's state: trusted roots, revocations, capacity, nonces and events.
+type Ledger struct {
+	handle       *handle
+	id, audience string
+	// A memory ledger has none.
+	store Store
+}
+
+// MemoryLedger makes a ledger that ends with its process, and trusts these keys to sign roots.
+func MemoryLedger(roots ...KeyRef) (*Ledger, error) {
+	return newLedger(context.Background(), nil, op("create").with("roots", publicKeys(roots)))
+}
+
+// CreateLedger makes a ledger in an empty store. It never overwrites one.
+func CreateLedger(ctx context.Context, store Store, roots ...KeyRef) (*Ledger, error) {
+	return hostedLedger(ctx, store, op("create").with("roots", publicKeys(roots)).with("hosted", true))
+}
+
+// OpenLedger opens the ledger in a store. It never creates one.
+func OpenLedger(ctx context.Context, store Store) (*Ledger, error) {
+	return hostedLedger(ctx, store, op("open"))
+}
+
+func hostedLedger(ctx context.Context, store Store, r *request) (*Ledger, error) {
+	if store == nil {
+		return nil, malformed("store", "is nil: a ledger with no store comes from MemoryLedger")
+	}
+	return newLedger(ctx, store, r)
+}
+
+func newLedger(ctx context.Context, store Store, r *request) (*Ledger, error) {
+	made, err := askWith[struct {
+		Handle       *handle
+		ID, Audience string
+	}](ctx, store, r)
+	if err != nil {
+		return nil, err
+	}
+	return &Ledger{made.Handle, made.ID, made.Audience, store}, nil
+}
+
+// ID returns the id that this ledger's roots name.
+func (l *Ledger) ID() string { return l.id }
+
+// Audience returns the name that proofs for this gate must have.
+func (l *Ledger) Audience() string { return l.audience }
+
+func (l *Ledger) String() string { return fmt.Sprintf("Ledger(%s)", l.id) }
+
+// WithAudience returns the same ledger as a gate of this name. A gate that is reached over a
+// network must have its own.
+func (l *Ledger) WithAudience(audience string) (*Ledger, error) {
+	return newLedger(context.Background(), l.store, l.op("with").with("audience", audience))
+}
+
+// Close makes this value and its guards refuse all use, without waiting for the garbage collector.
+// Mandates and other audiences keep the ledger alive. The store is for its owner to close.
+func (l *Ledger) Close() error {
+	_, err := ask[any](op("free").withHandle("handle", l.handle))
+	return err
+}
+
+// Issue signs a root with a key that the ledger trusts.
+func (l *Ledger) Issue(ctx context.Context, key *Key, terms ...Term) (*Mandate, error) {
+	return newMandate(ctx, l, l.op("issue").withKey("key", key).withTerms(terms))
+}
+
+// Hold takes up a chain whose leaf was made for this key.
+func (l *Ledger) Hold(chain string, key *Key) (*Mandate, error) {
+	return newMandate(context.Background(), l, holding(chain, key).withHandle("ledger", l.handle))
+}
+
+// Approve is [Approve] on the ledger's clock.
+func (l *Ledger) Approve(approver *Key, inputDigest Digest, ttl time.Duration) (string, error) {
+	return ask[string](approval(approver, inputDigest, ttl).withHandle("ledger", l.handle))
+}
+
+func (l *Ledger) op(name string) *request { return op(name).withHandle("ledger", l.handle) }

@@ -1,0 +1,84 @@
+package mandat
+
+import "encoding/json"
+
+// Facts say what a call touches and costs. "resource", "counterparty" and "destination" are each a
+// string or a list of them, "amount" and "unit_price" are a [Decimal], and "currency" is a string.
+//
+// A fact that is left out denies the call if a mandate limits it. [None] passes. A nil is refused.
+type Facts map[string]any
+
+// Templates derive each of the [Facts] from a call's arguments, as in "supplier:{supplier}" or
+// "{price} * {quantity}". They may also set "read_only" or "repeatable" to true.
+type Templates map[string]any
+
+// None declares that a tool has no such fact. In JSON it is null.
+var None = none{}
+
+type none struct{}
+
+func (none) MarshalJSON() ([]byte, error) { return []byte("null"), nil }
+
+func (f Facts) MarshalJSON() ([]byte, error)     { return marshalFacts("facts", f) }
+func (t Templates) MarshalJSON() ([]byte, error) { return marshalFacts("", t) }
+
+func (f *Facts) UnmarshalJSON(text []byte) error { return unmarshalFacts(text, (*map[string]any)(f)) }
+func (t *Templates) UnmarshalJSON(text []byte) error {
+	return unmarshalFacts(text, (*map[string]any)(t))
+}
+
+func marshalFacts(path string, facts map[string]any) ([]byte, error) {
+	members := make(map[string]json.RawMessage, len(facts))
+	for name, value := range facts {
+		text, fault := encode(under(path, name), value)
+		if fault != nil {
+			return nil, fault
+		}
+		// A nil slice or pointer is more often a slip than a promise, and null passes every limit.
+		if _, declared := value.(none); string(text) == "null" && !declared {
+			return nil, malformed(under(path, name), "is nil: mandat.None declares that the tool has none")
+		}
+		members[name] = text
+	}
+	return json.Marshal(members)
+}
+
+func unmarshalFacts(text []byte, facts *map[string]any) error {
+	err := decode(text, facts)
+	for name, value := range *facts {
+		if value == nil {
+			(*facts)[name] = None
+		}
+	}
+	return err
+}
+
+// Mapping is a tool's way from its arguments to its facts, for a gate in the tool's server.
+type Mapping struct {
+	handle     *handle
+	repeatable bool
+}
+
+// NewMapping checks [Templates], or their JSON text.
+func NewMapping(templates any) (*Mapping, error) {
+	return newMapping(op("mapping").withDocument(templates))
+}
+
+func newMapping(r *request) (*Mapping, error) {
+	made, err := ask[struct {
+		Handle     *handle
+		Repeatable bool
+	}](r)
+	if err != nil {
+		return nil, err
+	}
+	return &Mapping{made.Handle, made.Repeatable}, nil
+}
+
+// Repeatable reports whether a call may run while the outcome of an identical one is unknown.
+func (m *Mapping) Repeatable() bool { return m.repeatable }
+
+// Facts derives a call's facts, and adds those that were looked up, which may be nil.
+func (m *Mapping) Facts(args any, lookedUp Facts) (Facts, error) {
+	return ask[Facts](op("facts").withHandle("mapping", m.handle).with("facts", lookedUp).withValue("args", args))
+}
