@@ -1,1 +1,86 @@
-//! The bridge.
+//! `mandat._native`: the bridge, and the `mandat` command.
+
+mod convert;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use crate::convert;
+    use mandat::bridge::{self, Input};
+    use mandat::{Error, json::Value};
+    use pyo3::{prelude::*, types::PyBytes};
+    use std::{ffi::OsString, io::Write, mem};
+
+    /// Answers one request, while other Python threads run. The body is text, or a `Json`.
+    #[pyfunction]
+    #[pyo3(signature = (request, body, /))]
+    fn call(request: &Bound<'_, PyAny>, body: &Bound<'_, PyAny>) -> PyResult<String> {
+        let body = match body.cast_exact::<PyBytes>() {
+            Ok(text) => Input::Text(text.as_bytes().to_vec()),
+            Err(_) => Input::Value(body.cast::<Json>()?.try_borrow_mut()?.take()),
+        };
+        let fields = Input::Value(convert::to_json(request)?);
+        Ok(request.py().detach(|| bridge::call(fields, body)))
+    }
+
+    /// Runs a command line, the program's name first, and returns the exit status.
+    #[pyfunction]
+    #[pyo3(signature = (arguments, /))]
+    fn run(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| {
+            let status = mandat_cli::run(arguments);
+            // Only a Rust program does this by itself when it ends.
+            std::io::stdout().flush().map_or(1, |()| status)
+        })
+    }
+
+    /// A value as it was at one moment, or why it is not JSON. It is the body of one request.
+    #[pyclass(module = "mandat._native")]
+    struct Json(Result<Value<'static>, Error>);
+
+    #[pymethods]
+    impl Json {
+        #[new]
+        #[pyo3(signature = (value, /))]
+        fn new(value: &Bound<'_, PyAny>) -> PyResult<Self> {
+            convert::to_json(value).map(Json)
+        }
+
+        #[getter]
+        fn is_valid(&self) -> bool {
+            self.0.is_ok()
+        }
+    }
+
+    impl Json {
+        fn take(&mut self) -> Result<Value<'static>, Error> {
+            mem::replace(&mut self.0, Err(Error::malformed("has been sent already")))
+        }
+    }
+
+    /// Owns one of the bridge's objects. In a request, it stands for its number.
+    #[pyclass(frozen, module = "mandat._native")]
+    pub struct Handle(pub u64);
+
+    #[pymethods]
+    impl Handle {
+        #[new]
+        #[pyo3(signature = (number, /))]
+        fn new(number: u64) -> Self {
+            Handle(number)
+        }
+
+        /// A second owner would free the object under the first.
+        #[pyo3(signature = (_memo, /))]
+        fn __deepcopy__(this: Py<Self>, _memo: &Bound<'_, PyAny>) -> Py<Self> {
+            this
+        }
+    }
+
+    impl Drop for Handle {
+        fn drop(&mut self) {
+            bridge::free(self.0);
+        }
+    }
+}

@@ -1,21 +1,107 @@
-//! python
+//! The Python package. Everything runs against its wheel, installed as a user would.
 
-use anyhow::{Result, bail};
-use xshell::Shell;
+use anyhow::{Context, Result, ensure};
+use std::env;
+use std::path::{Path, PathBuf};
+use xshell::{Shell, cmd};
 
-pub fn test(_: &Shell) -> Result<()> {
-    bail!("not built")
+const PROJECT: &str = "bindings-py/pyproject.toml";
+const SOURCE: &str = "bindings-py/python/mandat";
+const DRIVER: &str = "conformance/drivers/python.py";
+const EXAMPLE: &str = "examples/python";
+
+pub fn test(shell: &Shell) -> Result<()> {
+    let (python, wheel) = installed(shell)?;
+    let code = ["bindings-py", EXAMPLE, "bench/python", DRIVER];
+    cmd!(shell, "{python} -m ruff check --no-cache --config {PROJECT} {code...}").run()?;
+    cmd!(shell, "{python} -m ruff format --check --no-cache --config {PROJECT} {code...}").run()?;
+    let _cache = shell.push_env("MYPY_CACHE_DIR", folder(shell).join("mypy"));
+    cmd!(shell, "{python} -m mypy --config-file {PROJECT} {SOURCE} {DRIVER}").run()?;
+    cmd!(shell, "{python} -m mypy.stubtest --mypy-config-file {PROJECT} mandat._native").run()?;
+    cmd!(shell, "{python} -m pytest --quiet bindings-py/tests").run()?;
+    run_example_elsewhere(shell, &wheel)
 }
 
-pub fn dist(_: &Shell) -> Result<()> {
-    bail!("not built")
+pub fn dist(shell: &Shell) -> Result<()> {
+    let wheel = build(shell, &tools(shell)?)?;
+    Ok(shell.copy_file(wheel, shell.create_dir("dist")?)?)
 }
 
-pub fn bench(_: &Shell) -> Result<()> {
-    bail!("not built")
+pub fn bench(shell: &Shell) -> Result<()> {
+    let (python, _) = installed(shell)?;
+    pip_install(shell, &python, &["--requirement", "bench/python/requirements.txt"])?;
+    Ok(cmd!(shell, "{python} bench/python/main.py").run()?)
 }
 
 /// Builds the conformance driver, and returns each way to run it: a name and a command line.
-pub fn drivers(_: &Shell) -> Result<Vec<(&'static str, Vec<String>)>> {
-    bail!("not built")
+pub fn drivers(shell: &Shell) -> Result<Vec<(&'static str, Vec<String>)>> {
+    let command = [installed(shell)?.0, shell.current_dir().join(DRIVER)];
+    Ok(vec![("python", command.map(|word| word.display().to_string()).into())])
+}
+
+/// With nothing but the wheel, and no way to reach the checkout.
+fn run_example_elsewhere(shell: &Shell, wheel: &Path) -> Result<()> {
+    let elsewhere = shell.create_temp_dir()?;
+    for file in shell.read_dir(EXAMPLE)?.iter().filter(|file| file.is_file()) {
+        shell.copy_file(file, elsewhere.path())?;
+    }
+    let _inside = shell.push_dir(elsewhere.path());
+    let python = environment(shell, &elsewhere.path().join("venv"))?;
+    pip_install(shell, &python, &["--no-index", &wheel.to_string_lossy()])?;
+    cmd!(shell, "{python} procurement.py").run()?;
+    Ok(shell.cmd(python.with_file_name("mandat")).args(["tree", "--ledger", "acme.db"]).run()?)
+}
+
+/// An interpreter that has the tools and a fresh wheel, and that wheel.
+fn installed(shell: &Shell) -> Result<(PathBuf, PathBuf)> {
+    let python = tools(shell)?;
+    let wheel = build(shell, &python)?;
+    pip_install(shell, &python, &["--no-index", "--force-reinstall", &wheel.to_string_lossy()])?;
+    Ok((python, wheel))
+}
+
+fn build(shell: &Shell, python: &Path) -> Result<PathBuf> {
+    let (wheels, target) = (folder(shell).join("wheels"), folder(shell).join("build"));
+    shell.remove_path(&wheels)?;
+    let cargo_home = env::var_os("CARGO_HOME")
+        .map(PathBuf::from)
+        .or(env::home_dir().map(|home| home.join(".cargo")))
+        .context("cargo has no home")?;
+    // The wheel is shipped, so it must not name the folders that it was built in.
+    let remaps: Vec<String> = (shell.read_dir(cargo_home.join("registry/src"))?.iter())
+        .map(|registry| format!("--remap-path-prefix={}=crates", registry.display()))
+        .collect();
+    // Cargo adds these to the flags in .cargo/config.toml, which RUSTFLAGS would replace.
+    let flags = format!("target.'cfg(all())'.rustflags={remaps:?}");
+    cmd!(shell, "{python} -m maturin build --release --locked --interpreter {python}")
+        .args(["--manifest-path", "bindings-py/Cargo.toml", "--config", &flags])
+        .args(["--out".as_ref(), wheels.as_path(), "--target-dir".as_ref(), target.as_path()])
+        .run()?;
+    let mut built = shell.read_dir(&wheels)?;
+    ensure!(built.len() == 1, "maturin was to build one wheel, but built {built:?}");
+    Ok(built.remove(0))
+}
+
+fn tools(shell: &Shell) -> Result<PathBuf> {
+    let python = environment(shell, &folder(shell).join("venv"))?;
+    pip_install(shell, &python, &["--requirement", "bindings-py/requirements-dev.txt"])?;
+    Ok(python)
+}
+
+/// Makes a virtual environment if there is none, and returns its interpreter.
+fn environment(shell: &Shell, folder: &Path) -> Result<PathBuf> {
+    let python = folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
+    if !python.exists() {
+        cmd!(shell, "python3 -m venv {folder}").run().context("Python 3.10 or later is needed")?;
+    }
+    Ok(python)
+}
+
+fn pip_install(shell: &Shell, python: &Path, what: &[&str]) -> Result<()> {
+    Ok(cmd!(shell, "{python} -m pip install --quiet --disable-pip-version-check {what...}")
+        .run()?)
+}
+
+fn folder(shell: &Shell) -> PathBuf {
+    shell.current_dir().join("target/python")
 }

@@ -1,0 +1,32 @@
+"""Requests to the Rust side, which holds every rule. `docs/bridge.md` lists them."""
+
+import json
+from typing import Any
+
+from ._errors import MandatError
+from ._native import Json, call
+
+_decode = json.JSONDecoder().raw_decode
+
+
+def ask(request: dict[str, object], body: bytes | Json = b"") -> Any:
+    answer = _decode(call(request, body))[0]
+    if "error" in answer:
+        raise MandatError(answer["error"]["reason_codes"], answer["error"]["issues"])
+    return answer["ok"]
+
+
+def given(**options: object) -> dict[str, object]:
+    """The options that are not None. Never for a mandate's terms, where None must be refused."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def text_or_value(source: object) -> bytes | Json:
+    """A body: text as it is, and anything else as a value."""
+    if isinstance(source, str):
+        # Surrogates pass, so that the core refuses them like any other fault.
+        source = source.encode(errors="surrogatepass")
+    if isinstance(source, bytes):
+        # An empty body would mean that there is none.
+        return bytes(source) or b" "
+    return Json(source)

@@ -1,0 +1,63 @@
+"""What Mandat raises. Every one pickles, so it can cross from a worker process."""
+
+from typing import Any
+
+from ._decision import Decision, Issue
+
+
+class MandatError(Exception):
+    """A refusal or a failure, with every issue that was found."""
+
+    def __init__(self, reason_codes: list[str], issues: list[Issue]) -> None:
+        self.reason_codes = reason_codes
+        self.issues = issues
+        super().__init__(self._text())
+
+    def _text(self) -> str:
+        return "; ".join(map(_described, self.issues))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # `args` holds only the text, so that a repr shows no more. It is not what __init__ takes.
+        return type(self).__new__, (type(self), *self.args), self.__dict__
+
+
+class Denied(MandatError):
+    """A guard did not run its tool. The text is the public view; `decision` is the operator's."""
+
+    def __init__(self, decision: Decision) -> None:
+        self.decision = decision
+        super().__init__(decision.reason_codes, decision.issues)
+
+    def _text(self) -> str:
+        return str(self.decision.public)
+
+
+class ApprovalRequired(Denied):
+    """The call lacks nothing but approvals of `decision.input_digest`."""
+
+
+class Unsettled(MandatError):
+    """The tool ran and gave `result`, but the call could not be committed."""
+
+    def __init__(self, result: object, reservation: str, cause: MandatError) -> None:
+        self.result = result
+        self.reservation = reservation
+        super().__init__(cause.reason_codes, cause.issues)
+
+    def _text(self) -> str:
+        return f"the call ran but is not settled, so do not repeat it ({self.reservation})"
+
+
+def denial(decision: Decision) -> Denied:
+    return (ApprovalRequired if decision.effect == "approval_required" else Denied)(decision)
+
+
+def failure(reason: str, message: str, path: str = "") -> MandatError:
+    """An error that arises on the Python side, in the shape of the core's."""
+    issue = Issue(reason=reason, code=reason.lower(), path=path, message=message)
+    return MandatError([reason], [issue])
+
+
+def _described(issue: Issue) -> str:
+    place = f"{issue['path']}: " if issue["path"] else ""
+    return f"{issue['reason']} {place}{issue['message']}"

@@ -1,0 +1,73 @@
+"""Private keys, and the approvals that people sign with them."""
+
+import os
+from datetime import timedelta
+from typing import Any
+
+from ._bridge import ask, given, text_or_value
+from ._native import Handle
+from ._values import simpler
+
+Ttl = timedelta | str | int
+
+
+class Key:
+    """An Ed25519 private key. Only `to_pem` and `save` give the secret away."""
+
+    __slots__ = ("_handle", "_public")
+    _handle: Handle
+    _public: str
+
+    def __init__(self) -> None:
+        raise TypeError("use Key.generate(), Key.load() or Key.from_pem()")
+
+    @staticmethod
+    def generate() -> "Key":
+        return _described(ask({"op": "generate_key"}))
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "Key":
+        """Reads a PKCS#8 PEM file."""
+        return _described(ask({"op": "read_key", "path": os.fspath(path)}))
+
+    @staticmethod
+    def from_pem(pem: str | bytes) -> "Key":
+        return _described(ask({"op": "read_key"}, text_or_value(pem)))
+
+    @property
+    def public(self) -> str:
+        return self._public
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a file that only its owner can read, and never over an existing one."""
+        ask({"op": "write_key", "key": self._handle, "path": os.fspath(path)})
+
+    def to_pem(self) -> str:
+        return str(ask({"op": "write_key", "key": self._handle}))
+
+    def __repr__(self) -> str:
+        return f"<mandat.Key {self.public}>"
+
+
+simpler.register(Key, lambda key: key.public)
+
+
+def approve(key: Key, input_digest: str, ttl: Ttl | None = None) -> str:
+    """Signs an approval of the one call that has this digest. It lasts 15 minutes by default."""
+    return str(ask(approval_request(key, input_digest, ttl)))
+
+
+def approval_request(key: Key, input_digest: str, ttl: Ttl | None) -> dict[str, object]:
+    return {"op": "approve", "key": private(key), "input_digest": input_digest, **given(ttl=ttl)}
+
+
+def private(key: Key) -> Handle:
+    if not isinstance(key, Key):
+        raise TypeError(f"a private mandat.Key is needed here, not a {type(key).__name__}")
+    return key._handle
+
+
+def _described(fields: dict[str, Any]) -> Key:
+    key = object.__new__(Key)
+    key._handle, key._public = Handle(fields["handle"]), fields["public"]
+    return key

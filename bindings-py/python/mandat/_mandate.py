@@ -1,0 +1,144 @@
+"""A chain in the hands of its holder."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any
+
+from . import _draft
+from ._authority import Authority, authority
+from ._balance import Balance
+from ._bridge import ask, given, text_or_value
+from ._errors import failure
+from ._key import Key, private
+from ._native import Handle, Json
+from ._values import simpler
+
+if TYPE_CHECKING:
+    from ._ledger import Ledger
+
+# The stack lives in the context, not in a Mandate, which many tasks may have entered at once.
+_entered: ContextVar[tuple[Mandate, ...]] = ContextVar("mandat.mandates", default=())
+
+
+class Mandate:
+    """Who may do what. Inside `with mandate:`, guarded tools are called under it."""
+
+    __slots__ = ("_authority", "_fields", "_handle", "_ledger")
+
+    def __init__(self, chain: str, key: Key) -> None:
+        """For an agent with no ledger. `Ledger.hold` is the same with one."""
+        self._describe(ask({"op": "hold", "key": private(key)}, text_or_value(chain)), None)
+
+    @staticmethod
+    def current() -> Mandate | None:
+        """The innermost mandate that this task or thread has entered."""
+        entered = _entered.get()
+        return entered[-1] if entered else None
+
+    @property
+    def id(self) -> str:
+        return str(self._fields["id"])
+
+    @property
+    def subject(self) -> str:
+        return str(self._fields["subject"])
+
+    @property
+    def proof_key(self) -> str:
+        """The holder's public key."""
+        return str(self._fields["proof_key"])
+
+    @property
+    def chain(self) -> str:
+        """The signed links, root first. It holds no secret."""
+        return str(self._fields["chain"])
+
+    @property
+    def authority(self) -> Authority:
+        return self._authority
+
+    def delegate(
+        self, draft: _draft.Source = _draft.EMPTY, /, *, key: Key | None = None, **terms: object
+    ) -> Mandate:
+        """Signs a narrower child, and sets aside the budget and uses that it states.
+
+        `draft` may be just the child's subject, and `terms` override it. The child gets a new key,
+        or `key`. With `proof_key=` alone it is for another process, and has only its chain here.
+        """
+        return self._child(draft, key, terms, share=False)
+
+    def share(
+        self, draft: _draft.Source = _draft.EMPTY, /, *, key: Key | None = None, **terms: object
+    ) -> Mandate:
+        """Like `delegate`, but sets nothing aside: the child shares what this one has left."""
+        return self._child(draft, key, terms, share=True)
+
+    def prove(
+        self,
+        action: str,
+        args: Mapping[str, object],
+        *,
+        audience: str | None = None,
+        purpose: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> str:
+        """Signs one call, for a gate in another process."""
+        options = given(audience=audience, purpose=purpose, idempotency_key=idempotency_key)
+        request = {"op": "prove", "mandate": self._handle, "action": action, **options}
+        return str(ask(request, Json(args)))
+
+    def balance(self) -> Balance:
+        if self._ledger is None:
+            cure = "take it up with Ledger.hold"
+            raise failure("LEDGER_UNAVAILABLE", f"this mandate has no ledger: {cure}")
+        return self._ledger.balance(self)
+
+    def __enter__(self) -> Mandate:
+        _entered.set((*_entered.get(), self))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        # A generator's block can end out of turn, or in another context, so this is not a pop.
+        innermost_first = list(reversed(_entered.get()))
+        if self in innermost_first:
+            innermost_first.remove(self)
+            _entered.set(tuple(reversed(innermost_first)))
+
+    def __repr__(self) -> str:
+        return f"<mandat.Mandate {self.subject!r} {self.id}>"
+
+    def _child(
+        self, draft: _draft.Source, key: Key | None, terms: dict[str, object], share: bool
+    ) -> Mandate:
+        if isinstance(draft, str) and _draft.is_subject(draft):
+            draft, terms = {}, dict(subject=draft, **terms)
+        request = {"op": "delegate", "mandate": self._handle, "share": share}
+        return signed(request, draft, key, terms, self._ledger)
+
+    def _describe(self, fields: dict[str, Any], ledger: Ledger | None) -> None:
+        self._handle = Handle(fields["handle"])
+        self._authority = authority(fields["authority"])
+        self._fields = fields
+        self._ledger = ledger
+
+
+simpler.register(Mandate, lambda mandate: mandate.id)
+
+
+def signed(
+    request: Mapping[str, object],
+    draft: _draft.Source,
+    key: Key | None,
+    terms: dict[str, object],
+    ledger: Ledger | None,
+) -> Mandate:
+    holder = {} if key is None else {"holder": private(key)}
+    return described(ask({**request, "terms": terms, **holder}, _draft.read(draft)), ledger)
+
+
+def described(fields: dict[str, Any], ledger: Ledger | None) -> Mandate:
+    mandate = object.__new__(Mandate)
+    mandate._describe(fields, ledger)
+    return mandate

@@ -1,0 +1,113 @@
+"""A tool as its guard knows it. All that can be checked before a call is checked here."""
+
+import inspect
+from collections.abc import Callable, Collection
+from inspect import BoundArguments, Parameter
+from typing import Any
+
+from ._bridge import ask
+from ._native import Handle, Json
+
+Function = Callable[..., Any]
+Exceptions = type[BaseException] | tuple[type[BaseException], ...]
+
+_BY_NAME = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
+_VARIABLE = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
+
+
+class Tool:
+    def __init__(
+        self,
+        function: Function,
+        action: str,
+        mapping: dict[str, object],
+        look_up: Function | None,
+        exclude: Collection[str],
+        release_on: Exceptions,
+        final_amount: Function | None,
+    ) -> None:
+        _check_function(function)
+        # Raises TypeError now, and not when the tool fails, unless these are classes.
+        issubclass(BaseException, release_on)
+        if final_amount is not None and (not callable(final_amount) or _is_async(final_amount)):
+            raise TypeError("final_amount must be a plain function of the tool's result")
+        self.function, self.action = function, action
+        self.release_on, self.final_amount = release_on, final_amount
+        self.is_async = _is_async(function)
+        self.signature = inspect.signature(function)
+        parameters = self.signature.parameters
+        self._keywords = _keywords(self.signature)
+        self._excluded = _excluded(list(parameters), exclude)
+
+        request: dict[str, object] = {"op": "mapping"}
+        if self._keywords is None or self._keywords in self._excluded:
+            request["parameters"] = [name for name in parameters if name not in self._excluded]
+        self.mapping = Handle(ask(request, Json(mapping))["handle"])
+        self.look_up = look_up
+        if look_up is not None:
+            self._check_look_up(look_up)
+
+    def checked_parameters(self, bound: BoundArguments) -> dict[str, Any]:
+        return {
+            name: value for name, value in bound.arguments.items() if name not in self._excluded
+        }
+
+    def args(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """The call's arguments, in which those of `**kwargs` stand by their own names."""
+        if self._keywords not in parameters:
+            return parameters
+        named = {name: value for name, value in parameters.items() if name != self._keywords}
+        return dict(**named, **parameters[self._keywords])
+
+    def look_up_args(self, bound: BoundArguments, args: dict[str, Any]) -> dict[str, Any]:
+        """Those that the look-up names, even if excluded; with `**kwargs`, all the checked ones."""
+        known = bound.arguments | args
+        named = {name: known[name] for name in self._look_up_names if name in known}
+        return args | named if self._look_up_takes_all else named
+
+    def _check_look_up(self, look_up: Function) -> None:
+        if _is_async(look_up) and not self.is_async:
+            raise TypeError("facts is an async function, so the tool must be one too")
+        signature = inspect.signature(look_up)
+        parameters = signature.parameters.values()
+        self._look_up_names = [each.name for each in parameters if each.kind in _BY_NAME]
+        self._look_up_takes_all = _keywords(signature) is not None
+        for each in parameters:
+            is_given = each.name in self.signature.parameters or self._keywords is not None
+            is_needed = each.default is Parameter.empty and each.kind not in _VARIABLE
+            if is_needed and not (is_given and each.kind in _BY_NAME):
+                raise TypeError(
+                    f"facts needs {each.name!r}, but gets the tool's arguments by their names: "
+                    + ", ".join(self.signature.parameters)
+                )
+
+
+def _check_function(function: Function) -> None:
+    if isinstance(function, staticmethod | classmethod):
+        raise TypeError("put the guard below @staticmethod or @classmethod")
+    bodies = (function, inspect.unwrap(function), type(function).__call__)
+    if any(inspect.isgeneratorfunction(f) or inspect.isasyncgenfunction(f) for f in bodies):
+        raise TypeError(
+            "a generator cannot be guarded, as it may run long after its decision, or never end: "
+            "return a list, or guard the function that it calls"
+        )
+
+
+def _is_async(function: Function) -> bool:
+    return any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
+
+
+def _keywords(signature: inspect.Signature) -> str | None:
+    """The name of the `**kwargs` parameter."""
+    parameters = signature.parameters.values()
+    return next((each.name for each in parameters if each.kind is Parameter.VAR_KEYWORD), None)
+
+
+def _excluded(names: list[str], exclude: Collection[str]) -> set[str]:
+    excluded = {exclude} if isinstance(exclude, str) else set(exclude)
+    if unknown := excluded.difference(names):
+        raise TypeError(
+            f"exclude names {min(unknown)!r}, but the tool's arguments are: {', '.join(names)}"
+        )
+    # Otherwise a dataclass's method would run on a copy of its object.
+    return excluded | ({"self", "cls"} & set(names[:1]))

@@ -1,0 +1,88 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import mandat
+
+
+@pytest.fixture
+def org():
+    return mandat.Key.generate()
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "ledger.db"
+
+
+@pytest.fixture(params=["memory", "file"])
+def ledger(request, org, path):
+    if request.param == "memory":
+        return mandat.Ledger.memory(roots=[org])
+    return mandat.Ledger.create(path, roots=[org])
+
+
+@pytest.fixture
+def issue(ledger, org):
+    def issue(**terms):
+        usual = {"subject": "agent:payer", "sponsor": "team:finance", "ttl": "1h"}
+        money = {"actions": ["pay"], "currency": "EUR", "max_budget": 100}
+        return ledger.issue(org, **usual | money | terms)
+
+    return issue
+
+
+@pytest.fixture
+def payer(issue):
+    return issue()
+
+
+@pytest.fixture
+def guard(ledger):
+    """Guards a tool that costs its `euros`."""
+    return lambda **options: ledger.guard("pay", amount="{euros}", currency="EUR", **options)
+
+
+@pytest.fixture
+def pay(guard):
+    return guard(repeatable=True)(lambda euros, details=None: details)
+
+
+@pytest.fixture
+def sums(payer):
+    """What the payer has spent, and has reserved."""
+    return lambda: (payer.balance().budget.spent, payer.balance().budget.reserved)
+
+
+@pytest.fixture
+def signed(payer):
+    """Makes the call that a gate hands the ledger."""
+
+    def signed(euros=10, mandate=payer, **options):
+        args = {"euros": euros}
+        return {
+            "chain": mandate.chain,
+            "proof": mandate.prove("pay", args, **options),
+            "action": "pay",
+            "args": args,
+            "facts": {"amount": str(euros), "currency": "EUR"},
+        }
+
+    return signed
+
+
+@pytest.fixture
+def command():
+    """The script that the wheel installs."""
+    return Path(sys.executable).with_name("mandat")
+
+
+@pytest.fixture
+def run_python(tmp_path):
+    def run_python(*arguments):
+        line = [sys.executable, *map(str, arguments)]
+        return subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, timeout=120)
+
+    return run_python

@@ -1,0 +1,230 @@
+import contextlib
+import contextvars
+import dataclasses
+import inspect
+import pickle
+import traceback
+from decimal import Decimal
+
+import pytest
+
+import mandat
+from mandat import ApprovalRequired, Denied, Key, Mandate, MandatError, Unsettled
+
+
+def test_a_guard_commits_until_the_budget_is_gone(payer, guard, sums):
+    ran = []
+    pay = guard()(lambda euros: ran.append(euros))
+    with payer:
+        pay(60)
+        with pytest.raises(Denied) as raised:
+            pay(60)
+    denied = raised.value
+    assert (ran, sums(), denied.reason_codes) == ([60], (60, 0), ["BUDGET_EXCEEDED"])
+    assert str(denied) == str(denied.decision.public)
+    assert "BUDGET" not in repr(denied)
+
+
+def test_with_no_mandate_nothing_runs(ledger):
+    ran = []
+    tool = ledger.guard("pay", facts=lambda: ran.append("look-up"))(lambda: ran.append("tool"))
+    with pytest.raises(Denied) as raised:
+        tool()
+    assert (ran, raised.value.reason_codes) == ([], ["MANDATE_MISSING"])
+
+
+def test_the_tool_gets_a_copy_that_the_look_up_cannot_change(payer, guard):
+    details = {"to": ["A"]}
+
+    def look_up(details):
+        details["to"].append("C")
+        return {}
+
+    @guard(facts=look_up)
+    def pay(details, euros=5):
+        return details
+
+    with payer:
+        got = pay(details)
+    assert got == details == {"to": ["A"]}
+    assert got["to"] is not details["to"]
+    assert payer.balance().budget.spent == 5
+
+
+def test_every_kind_of_parameter_is_kept(payer, guard):
+    def tool(first, /, *rest, last=3, **more):
+        """Pays."""
+        return first, rest, last, more
+
+    pay = guard()(tool)
+    assert (inspect.signature(pay), pay.__doc__) == (inspect.signature(tool), "Pays.")
+    with payer:
+        assert pay(1, 2, euros=4) == (1, (2,), 3, {"euros": 4})
+        with pytest.raises(TypeError):
+            pay()
+    assert payer.balance().budget.spent == 4
+
+
+def test_self_and_a_context_are_left_out_but_reach_the_look_up(payer, guard):
+    context = object()
+
+    @dataclasses.dataclass
+    class Till:
+        total: int = 0
+
+        @guard(exclude=["ctx"], facts=lambda self, ctx: {"resource": None})
+        def pay(self, ctx, euros):
+            self.total += euros
+            return ctx
+
+    till = Till()
+    with payer:
+        assert till.pay(context, 5) is context
+    assert till.total == 5
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "words"),
+    [
+        ({"resource": "sku:{sku}"}, MandatError, "the tool's arguments are: euros, ctx"),
+        ({"resource": "{ctx}", "exclude": ["ctx"]}, MandatError, "ctx"),
+        ({"readonly": True}, MandatError, "read_only"),
+        ({"exclude": ["context"]}, TypeError, "context"),
+        ({"facts": lambda sku: {}}, TypeError, "sku"),
+        ({"release_on": [KeyError]}, TypeError, "class"),
+        ({"final_amount": 5}, TypeError, "final_amount"),
+    ],
+)
+def test_a_bad_option_is_refused_when_decorating(guard, options, error, words):
+    with pytest.raises(error, match=words):
+        guard(**options)(lambda euros, ctx: None)
+
+
+def test_a_generator_is_refused_when_decorating(guard):
+    def plain(euros):
+        yield
+
+    async def asynchronous(euros):
+        yield
+
+    for function in (plain, asynchronous, contextlib.contextmanager(plain)):
+        with pytest.raises(TypeError, match="generator"):
+            guard()(function)
+
+
+def test_a_returned_generator_is_never_committed(payer, guard, sums):
+    with payer, pytest.raises(TypeError, match="generator"):
+        guard()(lambda euros: (n for n in range(euros)))(5)
+    assert sums() == (0, 5)
+
+
+@pytest.mark.parametrize(
+    ("error", "state"), [(OSError, "held"), (KeyboardInterrupt, "held"), (KeyError, "released")]
+)
+def test_an_exception_holds_unless_it_means_nothing_happened(ledger, payer, guard, error, state):
+    @guard(release_on=LookupError)
+    def pay(euros):
+        raise error(mandat.current_reservation())
+
+    with payer, pytest.raises(error) as raised:
+        pay(5)
+    assert ledger.reservation(raised.value.args[0]).state == state
+    with pytest.raises(LookupError):
+        mandat.current_reservation()
+
+
+def test_a_read_only_tool_is_released_when_it_fails(ledger, payer):
+    with payer, pytest.raises(ZeroDivisionError):
+        ledger.guard("pay", read_only=True)(lambda: 1 / 0)()
+    assert ledger.unsettled() == []
+
+
+def test_the_final_amount_is_committed(payer, guard, sums):
+    with payer:
+        guard(final_amount=lambda bill: bill["total"])(lambda euros: {"total": Decimal("2.5")})(5)
+    assert sums() == (Decimal("2.5"), 0)
+
+
+@pytest.mark.parametrize("bill", [{}, *({"total": x} for x in (None, -1, b"", Decimal("NaN")))])
+def test_an_unknown_final_amount_holds_the_call(ledger, payer, guard, bill):
+    with payer, pytest.raises(Unsettled) as raised:
+        guard(final_amount=lambda bill: bill["total"])(lambda euros: bill)(5)
+    assert raised.value.result is bill
+    assert ledger.reservation(raised.value.reservation).state == "held"
+
+
+def test_a_failed_look_up_denies_and_shows_no_argument(ledger, payer):
+    tool = ledger.guard("pay", facts=lambda sku: {}[sku])(lambda sku: pytest.fail("it ran"))
+    with payer, pytest.raises(Denied) as raised:
+        tool("hunter" + "2")
+    assert raised.value.reason_codes == ["STATE_UNKNOWN"]
+    assert isinstance(raised.value.__context__, KeyError)
+    assert "hunter2" not in "".join(traceback.format_exception(raised.value))
+
+
+@pytest.mark.parametrize("facts", [None, {"amount": Decimal("NaN")}, {"amont": 1}, object()])
+def test_facts_that_cannot_be_read_deny(ledger, payer, facts):
+    with payer, pytest.raises(Denied) as raised:
+        ledger.guard("pay", facts=lambda: facts)(lambda: pytest.fail("it ran"))()
+    assert raised.value.issues[0]["path"].startswith("facts")
+
+
+def test_an_approval_allows_one_call(issue, pay):
+    boss = Key.generate()
+    with issue(approval=[{"actions": "any", "approvers": [boss], "required": 1}]):
+        with pytest.raises(ApprovalRequired) as raised:
+            pay(5)
+        with mandat.attempt(approvals=[mandat.approve(boss, raised.value.decision.input_digest)]):
+            pay(5)
+            with pytest.raises(ApprovalRequired):
+                pay(5)
+
+
+def test_an_attempt_is_not_passed_on_to_the_calls_of_its_tool(payer, guard, pay, sums):
+    outer = guard()(lambda euros: pay(1))
+    with payer, mandat.attempt(idempotency_key="order-1"):
+        outer(5)
+        with pytest.raises(Denied) as raised:
+            outer(5)
+    assert (raised.value.reason_codes, sums()) == (["ALREADY_EXECUTED"], (6, 0))
+
+
+def test_every_error_pickles(issue, guard, pay, payer):
+    def needs_approval():
+        with issue(approval=[{"actions": "any", "approvers": [Key.generate()], "required": 1}]):
+            pay(1)
+
+    unsettled = guard(final_amount=lambda result: result)(lambda euros: "free")
+    for fail in (payer.delegate, lambda: pay(101), needs_approval, lambda: unsettled(1)):
+        with payer, pytest.raises(MandatError) as raised:
+            fail()
+        error, again = raised.value, pickle.loads(pickle.dumps(raised.value))
+        assert (type(again), str(again), vars(again)) == (type(error), str(error), vars(error))
+
+
+def test_mandates_nest(payer):
+    child = payer.delegate("agent:child")
+    with payer:
+        with child, payer:
+            assert Mandate.current() is payer
+        with child:
+            assert Mandate.current() is child
+        assert Mandate.current() is payer
+    assert Mandate.current() is None
+
+
+def test_a_block_that_ends_out_of_turn_leaves_only_its_own_mandate(payer):
+    child = payer.delegate("agent:child")
+
+    def steps():
+        with payer:
+            yield
+
+    here, elsewhere = steps(), steps()
+    contextvars.copy_context().run(next, elsewhere)
+    next(here)
+    with child:
+        here.close()
+        elsewhere.close()
+        assert Mandate.current() is child
+    assert Mandate.current() is None

@@ -1,0 +1,89 @@
+"""The installed wheel: its command, its types, its guide and its binary."""
+
+import platform
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import mandat
+from mandat import _native
+
+CHECKOUT = Path(__file__).parents[2]
+
+TYPED = """
+import mandat
+
+guard = mandat.Ledger.memory([]).guard("pay")
+
+class Till:
+    @guard
+    async def pay(self, euros: int) -> str:
+        return ""
+
+async def main() -> None:
+    reveal_type(await Till().pay(1))
+    await Till().pay("1")
+"""
+
+
+def test_the_module_is_the_command(run_python):
+    assert "Usage: mandat" in run_python("-m", "mandat", "--help").stdout
+    assert run_python("-m", "mandat", "no-such-command").returncode == 2
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there is no SIGINT to send")
+def test_ctrl_c_ends_the_command_while_it_waits_for_input(org, path, command):
+    mandat.Ledger.create(path, [org])
+    with subprocess.Popen(
+        [command, "authorize", "--ledger", path],
+        stdin=subprocess.PIPE,
+        # A test run in the background would pass on that it ignores the signal.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as waiting:
+        # More than a pipe holds, so the command is reading by the time that this returns.
+        waiting.stdin.write(b" " * 1_000_000)
+        waiting.stdin.flush()
+        waiting.send_signal(signal.SIGINT)
+        assert waiting.wait(20) == -signal.SIGINT
+
+
+def test_a_guard_keeps_the_types_of_its_tool(run_python):
+    report = run_python("-m", "mypy", "--strict", "-c", TYPED).stdout
+    assert re.search(r'Revealed type is "(builtins\.)?str"', report)
+    assert 'incompatible type "str"; expected "int"' in report
+    assert "Found 1 error" in report
+
+
+def test_the_guide_runs(run_python, tmp_path):
+    shutil.copy(CHECKOUT / "examples/python/procurement.json", tmp_path)
+    guide = (CHECKOUT / "docs/python.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)
+    done = run_python("-W", "error", "-c", "\n".join(examples))
+    assert examples
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_procurement_example_buys_once(run_python, tmp_path):
+    shutil.copytree(CHECKOUT / "examples/python", tmp_path, dirs_exist_ok=True)
+    assert run_python("procurement.py").stdout.splitlines() == [
+        "ordered 5 of TS-200 from supplier B for plant 7",
+        "denied: BUDGET_EXCEEDED USES_EXHAUSTED",
+        "left: 5800 EUR",
+    ]
+
+
+def test_the_binary_names_no_folder_of_its_builder():
+    binary = Path(_native.__file__).read_bytes()
+    assert not any(folder in binary for folder in (bytes(CHECKOUT / "core"), b"registry/src"))
+
+
+def test_the_binary_has_the_avx512_code():
+    if platform.machine() != "x86_64" or not shutil.which("objdump"):
+        pytest.skip("it takes x86-64 and objdump")
+    listing = subprocess.run(["objdump", "-d", _native.__file__], capture_output=True, check=True)
+    assert listing.stdout.count(b"vpmadd52") > 0
