@@ -1,4 +1,4 @@
-// Lays out dist/: `node scripts/build.js LIBRARY`, after wasm-bindgen has filled generated/.
+// Lays out dist/: `node scripts/build.js LIBRARY`, in this package, once generated/ is filled.
 //
 // Each platform gets one bundle with all of its state, and each entry point only re-exports from
 // it. So `import` and `require`, and `mandat` and `mandat/testing`, share their classes.
@@ -6,11 +6,9 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
 const [library] = process.argv.slice(2);
-process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const require = createRequire(import.meta.url);
 const common = { bundle: true, target: "es2022", logLevel: "error" };
 

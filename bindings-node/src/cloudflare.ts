@@ -23,6 +23,8 @@ const RECORDS = "mandat/";
 const PARTS = "mandat-part/";
 /** The storage API takes this many keys at a time. */
 const BATCH = 128;
+/** It refuses a limit that is not a signed 32-bit integer. */
+const LONGEST_LIST = 2 ** 31 - 1;
 /** A value may have 128 KiB, at two bytes a character. A longer one is kept as its count of parts. */
 const PART_LENGTH = 60_000;
 
@@ -76,7 +78,7 @@ export class DurableObjectStore implements Store {
     const found = await this.#storage.list({
       startAfter: RECORDS + after,
       end: RECORDS + before,
-      limit,
+      limit: Math.min(limit, LONGEST_LIST),
     });
     return [...found.keys()].map((key) => key.slice(RECORDS.length));
   }

@@ -1,17 +1,10 @@
 import { ask } from "./bridge.js";
 import { readText } from "./files.js";
 import { Key } from "./key.js";
+import { plain } from "./options.js";
 import type { Amount } from "./records.js";
 import { wireNames } from "./spelling.js";
-import {
-  type Data,
-  type DataObject,
-  type Dialect,
-  isPlain,
-  isText,
-  snapshot,
-  text,
-} from "./values.js";
+import { type DataObject, type Dialect, isText, snapshot, text, write } from "./values.js";
 
 type Members = readonly string[] | "any";
 type Keys = readonly (string | Key)[];
@@ -54,8 +47,8 @@ export async function lint(
   draft: Draft | Terms,
   terms: Terms = {},
 ): Promise<Record<string, unknown>> {
-  const { layers, body } = await wireDraft(draft, terms);
-  return ask({ op: "lint", terms: layers }, body);
+  const wire = await wireDraft(draft, terms);
+  return ask({ op: "lint", terms: wire.terms }, wire.body);
 }
 
 const DRAFTS: Dialect = {
@@ -63,12 +56,10 @@ const DRAFTS: Dialect = {
   standIn: (value) => (value instanceof Key ? value.public : undefined),
 };
 
-function wireTerms(terms: unknown): Data {
-  const wire = wireNames(snapshot(terms, "", DRAFTS), "");
-  const { constraints } = (isPlain(wire) ? wire : {}) as DataObject;
-  return constraints
-    ? { ...(wire as DataObject), constraints: wireNames(constraints, "constraints") }
-    : wire;
+function wireTerms(terms: object): DataObject {
+  const wire = wireNames(snapshot(terms, "", DRAFTS), "") as DataObject;
+  if (wire.constraints) wire.constraints = wireNames(wire.constraints, "constraints");
+  return wire;
 }
 
 /** @internal */
@@ -76,14 +67,21 @@ export function isJsonObject(text: string): boolean {
   return text.trimStart().startsWith("{");
 }
 
-/** @internal Text is the request's body. Objects are terms, each overriding what came before it. */
+/** @internal A request's body, and the terms that override it. */
 export async function wireDraft(
   draft: unknown,
-  terms: Terms,
-): Promise<{ layers: Data[]; body: string }> {
-  const last = wireTerms(terms);
+  overrides: Terms,
+): Promise<{ body: string; terms: DataObject }> {
+  const terms = wireTerms(plain(overrides, "terms"));
   const inFile = draft instanceof URL || (typeof draft === "string" && !isJsonObject(draft));
-  if (!inFile && !isText(draft)) return { layers: [wireTerms(draft), last], body: "" };
-  // An empty body would mean that there is no draft.
-  return { layers: [last], body: (inFile ? await readText(draft) : text(draft, "draft")) || " " };
+  if (inFile || isText(draft)) {
+    // An empty body would mean that there is no draft.
+    return { body: (inFile ? await readText(draft) : text(draft, "draft")) || " ", terms };
+  }
+  // Only among terms may a constraint stand by its own name.
+  const { constraints, ...others } = wireTerms(plain(draft as object, "draft"));
+  return {
+    body: constraints === undefined ? "" : write({ constraints }),
+    terms: { ...others, ...terms },
+  };
 }

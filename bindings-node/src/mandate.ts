@@ -143,8 +143,8 @@ export class Mandate {
     const given: MandateTerms = alone ? draft : plain(terms === undefined ? {} : terms, "terms");
     const { holder, ...stated } = given;
     const key = "holder" in given ? Key.handleOf(holder, "holder") : undefined;
-    const { layers, body } = await wireDraft(alone ? {} : draft, stated);
-    const whole = { ...request, terms: layers, holder: key };
+    const { body, terms: wire } = await wireDraft(alone ? {} : draft, stated);
+    const whole = { ...request, terms: wire, holder: key };
     const described = home
       ? await home.session.send<Described>(whole, body)
       : ask<Described>(whole, body);

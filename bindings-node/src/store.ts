@@ -25,6 +25,7 @@ export interface Transaction {
 export interface KeyRange {
   after: string;
   before: string;
+  /** Up to 2^32 - 1. */
   limit: number;
 }
 

@@ -57,7 +57,8 @@ fn build(shell: &Shell) -> Result<()> {
     let (library, module) = (addon(shell)?, wasm::build(shell, Abi::JavaScript)?);
     let bindgen = ["--package", "xtask", "--features", "bindgen", "--bin", "bindgen"];
     cmd!(shell, "cargo run --locked {bindgen...} -- {module} {PACKAGE}/generated").run()?;
-    Ok(cmd!(shell, "node {PACKAGE}/scripts/build.js {library}").run()?)
+    let _inside = shell.push_dir(PACKAGE);
+    Ok(cmd!(shell, "node scripts/build.js {library}").run()?)
 }
 
 /// Builds the native engine, and returns its path.

@@ -33,7 +33,9 @@ export function wasmEngine(compile: () => WebAssembly.Module): Engine {
 
 /** Returns what puts the stack pointer back. A trap does not unwind, so each would use up stack. */
 function instantiate(module: WebAssembly.Module): () => void {
-  const move = initSync({ module }).__wbindgen_add_to_stack_pointer;
-  const start = move(0);
-  return () => void move(start - move(0));
+  const pointer: WebAssembly.Global = Reflect.get(initSync({ module }), "__stack_pointer");
+  const start = pointer.value;
+  return () => {
+    pointer.value = start;
+  };
 }

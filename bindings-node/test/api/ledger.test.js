@@ -91,11 +91,12 @@ test("delegate allocates, and share does not", async () => {
 
 test("terms override a draft, and keep the rest of its constraints", async () => {
   const { org, ledger } = await scene();
-  const { authority } = await ledger.issue(org, ROOT, {
-    constraints: { maxUses: 2 },
-    maxBudget: 5,
-  });
-  assert.deepEqual([authority.currency, authority.maxBudget, authority.maxUses], ["EUR", "5", 2]);
+  const { authority } = await ledger.issue(
+    org,
+    { ...ROOT, constraints: { maxUses: 9, maxUnitPrice: 3 } },
+    { constraints: { maxUses: 2 }, maxBudget: 5 },
+  );
+  assert.deepEqual([authority.maxUnitPrice, authority.maxBudget, authority.maxUses], ["3", "5", 2]);
 });
 
 test("an operator's changes reach the next call", async () => {
