@@ -108,7 +108,8 @@ impl Error {
         )
     }
 
-    pub(crate) fn past_limit(limit: usize, unit: &str) -> Self {
+    /// A `LIMIT_EXCEEDED` error.
+    pub fn past_limit(limit: usize, unit: &str) -> Self {
         Error::new(Reason::LimitExceeded, format!("the limit is {limit} {unit}"))
     }
 

@@ -19,12 +19,14 @@ const USAGE: &str = "usage: cargo xtask TASK [LANGUAGE]
 A LANGUAGE is rust, python, node or go. Without one, the task is done for all of them.
 After `bench rust` or `conformance`, further words pick rows or drivers by name.";
 
+type Step = fn(&Shell) -> Result<()>;
+
 /// What can be done for one language. Each step builds whatever it needs.
 struct Language {
     name: &'static str,
-    test: fn(&Shell) -> Result<()>,
-    dist: fn(&Shell) -> Result<()>,
-    bench: fn(&Shell) -> Result<()>,
+    test: Step,
+    dist: Step,
+    bench: Step,
 }
 
 const LANGUAGES: [Language; 4] = [
@@ -44,7 +46,7 @@ fn main() -> Result<()> {
     shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new(".")));
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
-    let each = |only: &[&str], step: fn(&Language) -> fn(&Shell) -> Result<()>| {
+    let each = |only: &[&str], step: fn(&Language) -> Step| {
         let chosen: Vec<_> = LANGUAGES
             .iter()
             .filter(|language| only.is_empty() || only == [language.name])
