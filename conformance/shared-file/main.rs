@@ -49,7 +49,8 @@ fn main() -> Result<()> {
     let outcomes = race(&mut spenders, ROUNDS, |order| json!({"order": order}))?;
     expect("payments of 10", &outcomes, json!({"allowed": 100, "BUDGET_EXCEEDED": 20}))?;
     let budget = &command.run(&["balance", &root.id().to_string()], "")?["budget"];
-    ensure!(budget["spent"] == BUDGET.to_string() && budget["available"] == "0", "{budget}");
+    let all = BUDGET.to_string();
+    ensure!(budget["spent"] == all && budget["available"] == "0", "{budget}");
 
     command.run(&["revoke", &root.id().to_string()], "")?;
     let outcomes = race(&mut spenders, 1, |order| json!({"order": order}))?;
