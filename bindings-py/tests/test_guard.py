@@ -65,6 +65,13 @@ def test_every_kind_of_parameter_is_kept(payer, guard):
     assert payer.balance().budget.spent == 4
 
 
+def test_a_wrong_call_is_a_type_error_and_costs_nothing(payer, pay, sums):
+    for args, kwargs in [((1,), {"euros": 2}), ((1,), {"other": 2}), ((1, 2, 3), {})]:
+        with payer, pytest.raises(TypeError):
+            pay(*args, **kwargs)
+    assert sums() == (0, 0)
+
+
 def test_self_and_a_context_are_left_out_but_reach_the_look_up(payer, guard):
     context = object()
 

@@ -32,8 +32,7 @@ class Call:
         self._cause: Exception | None = None
         self._reservation = ""
 
-        self._bound = tool.signature.bind(*args, **kwargs)
-        self._bound.apply_defaults()
+        self._bound = tool.bind(args, kwargs)
         parameters = tool.checked_parameters(self._bound)
         try:
             parameters = _copied(parameters)

@@ -37,6 +37,7 @@ class Tool:
         self.signature = inspect.signature(function)
         parameters = self.signature.parameters
         self._keywords = _keywords(self.signature)
+        self._is_plain = all(p.kind is Parameter.POSITIONAL_OR_KEYWORD for p in parameters.values())
         self._excluded = _excluded(list(parameters), exclude)
 
         request: dict[str, object] = {"op": "mapping"}
@@ -46,6 +47,18 @@ class Tool:
         self.look_up = look_up
         if look_up is not None:
             self._check_look_up(look_up)
+
+    def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> BoundArguments:
+        """Every parameter's value, defaults included."""
+        parameters = self.signature.parameters
+        # `Signature.bind` is the slowest Python in a guard, and most calls give each name once.
+        if self._is_plain and len(args) + len(kwargs) == len(parameters):
+            values: Any = dict(zip(parameters, args, strict=False)) | kwargs
+            if values.keys() == parameters.keys():
+                return BoundArguments(self.signature, values)
+        bound = self.signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        return bound
 
     def checked_parameters(self, bound: BoundArguments) -> dict[str, Any]:
         return {
