@@ -97,22 +97,18 @@ impl Converter {
 
     fn charge(&mut self, bytes: usize) -> Result<(), Error> {
         let room = self.room.checked_sub(bytes);
-        self.room = room.ok_or_else(|| past_limit(limits::JSON_BYTES, "bytes of JSON"))?;
+        self.room = room.ok_or_else(|| Error::past_limit(limits::JSON_BYTES, "bytes of JSON"))?;
         Ok(())
     }
 }
 
 fn deeper(depth: usize) -> Result<usize, Error> {
-    depth.checked_sub(1).ok_or_else(|| past_limit(limits::DEPTH, "levels of nesting"))
+    depth.checked_sub(1).ok_or_else(|| Error::past_limit(limits::DEPTH, "levels of nesting"))
 }
 
 /// A limit is on the value as a whole, as it is for JSON text.
 fn under(error: Error, field: &str) -> Error {
     if error.reason_codes() == [Reason::LimitExceeded] { error } else { error.under(field) }
-}
-
-fn past_limit(limit: usize, unit: &str) -> Error {
-    Error::new(Reason::LimitExceeded, format!("the limit is {limit} {unit}"))
 }
 
 fn no_json_form(object: &Bound<'_, PyAny>) -> Error {

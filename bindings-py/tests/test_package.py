@@ -59,9 +59,10 @@ def test_a_guard_keeps_the_types_of_its_tool(run_python):
     assert "Found 1 error" in report
 
 
-def test_the_guide_runs(run_python, tmp_path):
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_manual_runs(page, run_python, tmp_path):
     shutil.copy(CHECKOUT / "examples/python/procurement.json", tmp_path)
-    guide = (CHECKOUT / "docs/python.md").read_text(encoding="utf-8")
+    guide = (CHECKOUT / page).read_text(encoding="utf-8")
     examples = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)
     done = run_python("-W", "error", "-c", "\n".join(examples))
     assert examples

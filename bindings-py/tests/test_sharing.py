@@ -187,3 +187,15 @@ def test_a_panic_denies_and_harms_nothing_else(org, path):
     for ledger, pay in zip(ledgers, tools, strict=True):
         with ledger.issue(org, max_budget=100, **terms):
             assert pay() == "paid"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="skipped: only Linux has the locks for this")
+@pytest.mark.parametrize("ledger", ["file"], indirect=True)
+def test_a_look_with_sqlite3_in_this_process_loses_no_write(path, payer, pay):
+    with closing(sqlite3.connect(path)) as connection:
+        assert connection.execute("SELECT count(*) FROM events").fetchone()[0] > 0
+    with payer:
+        pay(30)
+    balance = [sys.executable, "-m", "mandat", "balance", "--ledger", path, "--json", payer.id]
+    seen_elsewhere = json.loads(subprocess.run(balance, capture_output=True, check=True).stdout)
+    assert seen_elsewhere["budget"]["spent"] == "30"

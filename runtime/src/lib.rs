@@ -61,6 +61,5 @@ pub use mandat_core::{
 };
 
 #[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/rust.md")]
 struct ManualExamplesRun;

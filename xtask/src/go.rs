@@ -46,9 +46,7 @@ pub fn bench(shell: &Shell) -> Result<()> {
 
 /// Builds the conformance driver, and returns each way to run it: a name and a command line.
 pub fn drivers(shell: &Shell) -> Result<Vec<(&'static str, Vec<String>)>> {
-    if let Err(stale) = check_fresh(shell) {
-        eprintln!("warning: {stale}");
-    }
+    check_fresh(shell)?;
     let driver = shell.current_dir().join("target/go/driver");
     cmd!(shell, "go -C {DRIVER} build -o {driver} .").run()?;
     Ok(vec![("go", vec![driver.display().to_string()])])

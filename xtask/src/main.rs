@@ -5,6 +5,7 @@ mod go;
 mod node;
 mod python;
 mod rust;
+mod shipping;
 mod wasm;
 
 use anyhow::{Result, bail};

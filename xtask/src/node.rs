@@ -1,7 +1,8 @@
 //! The npm package: one TypeScript layer over a native engine and a wasm one.
 
+use crate::shipping;
 use crate::wasm::{self, Abi};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use std::env::{self, consts};
 use std::path::PathBuf;
 use xshell::{Shell, cmd};
@@ -63,22 +64,11 @@ fn build(shell: &Shell) -> Result<()> {
 
 /// Builds the native engine, and returns its path.
 fn addon(shell: &Shell) -> Result<PathBuf> {
-    let cargo_home = env::var_os("CARGO_HOME")
-        .map(PathBuf::from)
-        .or(env::home_dir().map(|home| home.join(".cargo")))
-        .context("cargo has no home")?;
-    // The library is shipped, so it must not name the folders that it was built in. Given as
-    // configuration, these flags join the repository's own.
-    let mut flags = vec!["-Cstrip=symbols".to_string()];
-    for registry in shell.read_dir(cargo_home.join("registry/src"))? {
-        flags.push(format!("--remap-path-prefix={}=crates", registry.display()));
-    }
-    let flags = format!("target.'cfg(all())'.rustflags={flags:?}");
-    let folder = shell.current_dir().join("target/node");
-    cmd!(shell, "cargo build --locked --release --package mandat-node --config {flags}")
-        .env("CARGO_TARGET_DIR", &folder)
+    cmd!(shell, "cargo build --locked --release --package mandat-node")
+        .args(shipping::native_options(shell)?)
         .run()?;
-    Ok(folder.join(format!("release/{}mandat_node{}", consts::DLL_PREFIX, consts::DLL_SUFFIX)))
+    let name = format!("release/{}mandat_node{}", consts::DLL_PREFIX, consts::DLL_SUFFIX);
+    Ok(shipping::native_folder(shell).join(name))
 }
 
 /// Installs a folder's locked packages, unless that was done for this very lock file.

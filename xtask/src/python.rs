@@ -1,7 +1,8 @@
 //! The Python package. Everything runs against its wheel, installed as a user would.
 
+use crate::shipping;
 use anyhow::{Context, Result, ensure};
-use std::env;
+
 use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
@@ -12,7 +13,7 @@ const EXAMPLE: &str = "examples/python";
 
 pub fn test(shell: &Shell) -> Result<()> {
     let (python, wheel) = installed(shell)?;
-    let code = ["bindings-py", EXAMPLE, "bench/python", DRIVER];
+    let code = ["bindings-py", EXAMPLE, "bench/python", "conformance/shared-file", DRIVER];
     cmd!(shell, "{python} -m ruff check --no-cache --config {PROJECT} {code...}").run()?;
     cmd!(shell, "{python} -m ruff format --check --no-cache --config {PROJECT} {code...}").run()?;
     let _cache = shell.push_env("MYPY_CACHE_DIR", folder(shell).join("mypy"));
@@ -61,22 +62,15 @@ fn installed(shell: &Shell) -> Result<(PathBuf, PathBuf)> {
 }
 
 fn build(shell: &Shell, python: &Path) -> Result<PathBuf> {
-    let (wheels, target) = (folder(shell).join("wheels"), folder(shell).join("build"));
+    let wheels = folder(shell).join("wheels");
     shell.remove_path(&wheels)?;
-    let cargo_home = env::var_os("CARGO_HOME")
-        .map(PathBuf::from)
-        .or(env::home_dir().map(|home| home.join(".cargo")))
-        .context("cargo has no home")?;
-    // The wheel is shipped, so it must not name the folders that it was built in.
-    let remaps: Vec<String> = (shell.read_dir(cargo_home.join("registry/src"))?.iter())
-        .map(|registry| format!("--remap-path-prefix={}=crates", registry.display()))
-        .collect();
-    // Cargo adds these to the flags in .cargo/config.toml, which RUSTFLAGS would replace.
-    let flags = format!("target.'cfg(all())'.rustflags={remaps:?}");
-    cmd!(shell, "{python} -m maturin build --release --locked --interpreter {python}")
-        .args(["--manifest-path", "bindings-py/Cargo.toml", "--config", &flags])
-        .args(["--out".as_ref(), wheels.as_path(), "--target-dir".as_ref(), target.as_path()])
-        .run()?;
+    cmd!(
+        shell,
+        "{python} -m maturin build --release --locked --interpreter {python} --out {wheels}"
+    )
+    .args(["--manifest-path", "bindings-py/Cargo.toml"])
+    .args(shipping::native_options(shell)?)
+    .run()?;
     let mut built = shell.read_dir(&wheels)?;
     ensure!(built.len() == 1, "maturin was to build one wheel, but built {built:?}");
     Ok(built.remove(0))

@@ -1,5 +1,6 @@
 //! Building for wasm32, with whichever toolchain can be had.
 
+use crate::shipping;
 use anyhow::{Context, Result, ensure};
 use std::{env, path::PathBuf};
 use xshell::{Cmd, Shell, cmd};
@@ -59,21 +60,12 @@ pub fn dependencies(shell: &Shell, package: &str) -> Result<String> {
 }
 
 fn cargo<'a>(shell: &'a Shell, command: &str) -> Result<Cmd<'a>> {
-    let root = shell.current_dir();
-    let cargo_home = env::var_os("CARGO_HOME")
-        .map(PathBuf::from)
-        .or(env::home_dir().map(|home| home.join(".cargo")));
-    let mut flags = vec![
-        // After a trap, the host puts the stack pointer back.
-        "-Clink-arg=--export=__stack_pointer".into(),
-    ];
-    // The module is shipped, so it must not name the folders that it was built in.
-    for registry in shell.read_dir(cargo_home.context("cargo has no home")?.join("registry/src"))? {
-        flags.push(format!("--remap-path-prefix={}=crates", registry.display()));
-    }
+    let mut flags = shipping::rustflags(shell)?;
+    // After a trap, the host puts the stack pointer back.
+    flags.push("-Clink-arg=--export=__stack_pointer".into());
     Ok(toolchain(shell)?
         .args([command, "--locked", "--target", TARGET])
-        .env("CARGO_TARGET_DIR", root.join("target/wasm"))
+        .env("CARGO_TARGET_DIR", shell.current_dir().join("target/wasm"))
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")))
 }
 

@@ -93,3 +93,19 @@ fn a_cached_chain_does_not_outlive_a_revocation_by_another_process() {
         [mandat::Reason::Revoked]
     );
 }
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "skipped: only Linux has the locks for this")]
+fn a_stray_close_of_the_file_loses_no_write() {
+    let desk = Desk::new();
+    let path = desk.0.path().join("ledger.db");
+    let ledger = mandat::Ledger::open(&path).unwrap();
+    // This drops our POSIX locks, so the next command would take itself for the last user.
+    std::fs::read(&path).unwrap();
+    assert_eq!(desk.available(), "100");
+    assert!(ledger.authorize_json(desk.payment("agent.chain", 30)).is_allowed());
+    assert_eq!(desk.available(), "70");
+
+    drop(ledger);
+    assert!(!desk.0.path().join("ledger.db-wal").exists(), "the last user folds the log in");
+}

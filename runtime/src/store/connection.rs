@@ -31,6 +31,10 @@ impl Slot {
         slot
     }
 
+    pub fn close(&self) {
+        lock(&self.0).take();
+    }
+
     pub fn with<T>(
         &self,
         path: &Path,

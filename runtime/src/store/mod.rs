@@ -4,6 +4,9 @@
 mod connection;
 #[cfg_attr(target_family = "wasm", path = "memory_wasm.rs")]
 mod memory;
+#[cfg(feature = "sqlite")]
+#[cfg_attr(not(target_os = "linux"), path = "presence_elsewhere.rs")]
+mod presence;
 mod running;
 #[cfg(feature = "sqlite")]
 mod schema;

@@ -1,6 +1,7 @@
 //! A ledger in a SQLite file, which threads and processes on one machine can share.
 
 use super::connection::Slot;
+use super::presence::Presence;
 use super::{Changes, Job, Query, Round, Snapshot, Store, schema, unavailable};
 use crate::{Error, Event, files, json};
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
@@ -12,41 +13,41 @@ pub(crate) struct SqliteStore {
     writer: Arc<Slot>,
     /// Apart, so that a long read does not hold up this process's calls.
     reader: Arc<Slot>,
+    presence: Presence,
 }
 
 impl SqliteStore {
     pub fn create(path: &Path) -> Result<Self, Error> {
-        let store = SqliteStore::at(path)?;
+        let path = file_path(path)?;
         // SQLite gives its other files this one's permissions, and discards a log left beside an empty file.
-        drop(files::create_private(path)?);
-        store.with(&store.writer, |connection| {
-            schema::claim(connection)?;
-            schema::migrate(connection, schema::MIGRATIONS)
-        })?;
-        Ok(store)
+        drop(files::create_private(&path)?);
+        SqliteStore::connect(path, schema::claim)
     }
 
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let store = SqliteStore::at(path)?;
+        let path = file_path(path)?;
         if !path.exists() {
             return Err(unavailable(format!(
                 "there is no ledger at {path:?}: check the path, or make one with `mandat init`"
             )));
         }
-        store.with(&store.writer, |connection| schema::migrate(connection, schema::MIGRATIONS))?;
-        Ok(store)
+        SqliteStore::connect(path, |_| Ok(()))
     }
 
-    fn at(path: &Path) -> Result<Self, Error> {
-        // A URL is left out of the message: it may hold a password.
-        if path.to_string_lossy().contains("://") {
-            return Err(unavailable(
-                "this version keeps ledgers in SQLite files only: give a path, not a URL",
-            ));
-        }
-        // An absolute path is never one of SQLite's special names, such as ":memory:" or "file:…".
-        let path = std::path::absolute(path).map_err(|error| files::failed(path, &error))?;
-        Ok(SqliteStore { path, writer: Slot::new(), reader: Slot::new() })
+    fn connect(
+        path: PathBuf,
+        prepare: fn(&Connection) -> Result<(), Failure>,
+    ) -> Result<Self, Error> {
+        let unusable = |error| unavailable(format!("{path:?}: {error}"));
+        let presence = Presence::new(&path).map_err(unusable)?;
+        let store =
+            SqliteStore { path: path.clone(), writer: Slot::new(), reader: Slot::new(), presence };
+        store.with(&store.writer, |connection| {
+            prepare(connection)?;
+            schema::migrate(connection, schema::MIGRATIONS)
+        })?;
+        store.presence.announce(&path).map_err(unusable)?;
+        Ok(store)
     }
 
     fn with<T>(
@@ -66,6 +67,12 @@ impl SqliteStore {
             }
             Failure::Sqlite(error) => unavailable(format!("{:?}: {error}", self.path)),
         })
+    }
+}
+
+impl Drop for SqliteStore {
+    fn drop(&mut self) {
+        self.presence.leave(|| [&self.reader, &self.writer].iter().for_each(|slot| slot.close()));
     }
 }
 
@@ -104,6 +111,17 @@ impl Store for SqliteStore {
             Ok(texts.iter().rev().map(|text| Event::decode(text)).collect::<Result<_, _>>()?)
         })
     }
+}
+
+fn file_path(path: &Path) -> Result<PathBuf, Error> {
+    // A URL is left out of the message: it may hold a password.
+    if path.to_string_lossy().contains("://") {
+        return Err(unavailable(
+            "this version keeps ledgers in SQLite files only: give a path, not a URL",
+        ));
+    }
+    // An absolute path is never one of SQLite's special names, such as ":memory:" or "file:…".
+    std::path::absolute(path).map_err(|error| unavailable(format!("{path:?}: {error}")))
 }
 
 fn load(
