@@ -11,6 +11,9 @@ const PLACES: u32 = 9;
 const DIGITS: u32 = 18;
 const ONE: i128 = 10_i128.pow(PLACES);
 
+const RANGE: &str =
+    "must be a decimal, 0 or more, with at most 18 digits before the point and 9 after";
+
 /// A decimal that is never negative, with at most 18 digits before the point and 9 after.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Amount(i128);
@@ -52,7 +55,11 @@ impl Amount {
             Value::Number(number) => {
                 let mut text = String::new();
                 number.write_canonical(&mut text);
-                Amount::from_number(&text)
+                Amount::from_number(&text).map_err(|_| {
+                    Error::malformed(format!(
+                        "{RANGE}: round the result of float arithmetic, or use a decimal"
+                    ))
+                })
             }
             Value::String(text) => text.parse().map_err(|_| out_of_range()),
             other => Err(other.is_not("a number or a decimal string")),
@@ -77,9 +84,7 @@ impl Amount {
 }
 
 fn out_of_range() -> Error {
-    Error::malformed(
-        "must be a decimal, 0 or more, with at most 18 digits before the point and 9 after",
-    )
+    Error::malformed(RANGE)
 }
 
 impl FromStr for Amount {

@@ -3,7 +3,7 @@
 use crate::json::{self, Fields, Object, Value};
 use crate::ledger::Outcome;
 use crate::template::{Escape, Product, Template};
-use crate::{Error, Fact, Facts, Names, without_bom};
+use crate::{Error, Fact, Facts, Names, Reason, without_bom};
 use alloc::{format, vec, vec::Vec};
 
 /// Templates for the facts, each of which may instead be `null` or left out.
@@ -37,7 +37,7 @@ impl Mapping {
     /// The mapping that a JSON object spells.
     pub fn read(object: &Object) -> Result<Mapping, Error> {
         let mut fields = Fields::of_object(object);
-        let mapping = Mapping {
+        let mut mapping = Mapping {
             resource: Fact::read(&mut fields, "resource", |value| {
                 templates(value, Escape::Segment)
             }),
@@ -54,10 +54,12 @@ impl Mapping {
             read_only: fields.optional("read_only", Value::flag).unwrap_or(false),
             repeatable: fields.optional("repeatable", Value::flag).unwrap_or(false),
         };
-        let has_effects = mapping.amount.value().or(mapping.unit_price.value()).is_some()
-            || mapping.destination.value().is_some();
-        if mapping.read_only && has_effects {
-            fields.fault("read_only", not_read_only());
+        let costs = mapping.amount.value().or(mapping.unit_price.value()).is_some();
+        if mapping.read_only && (costs || mapping.destination.value().is_some()) {
+            fields.fault("read_only", Error::malformed("declares that the tool has no amount, unit_price or destination, but it has one: remove read_only"));
+        } else if mapping.read_only {
+            (mapping.amount, mapping.unit_price, mapping.destination) =
+                (Fact::None, Fact::None, Fact::None);
         }
         fields.finish(|| Some(mapping))
     }
@@ -99,7 +101,7 @@ impl Mapping {
             filled.map(|names| Names::from_iter(names.concat()))
         };
         let amount = |product: &Product| product.evaluate(args);
-        let mut facts = Facts {
+        Ok(Facts {
             resource: derive("resource", &self.resource, found.resource, names)?,
             counterparty: derive("counterparty", &self.counterparty, found.counterparty, names)?,
             destination: derive("destination", &self.destination, found.destination, names)?,
@@ -116,17 +118,7 @@ impl Mapping {
                     }
                 },
             },
-        };
-        if self.read_only {
-            if facts.amount.value().or(facts.unit_price.value()).is_some()
-                || facts.destination.value().is_some()
-            {
-                return Err(not_read_only().under("read_only"));
-            }
-            (facts.amount, facts.unit_price, facts.destination) =
-                (Fact::None, Fact::None, Fact::None);
-        }
-        Ok(facts)
+        })
     }
 }
 
@@ -137,6 +129,11 @@ fn derive<S, T>(
     fill: impl FnOnce(&S) -> Result<T, Error>,
 ) -> Result<Fact<T>, Error> {
     match (declared, found) {
+        // A look-up that misses gives null in most languages, and the agent picks what is looked up.
+        (Fact::Absent, Fact::None) => {
+            let message = "the look-up found none; if the tool never has one, declare it as null in the mapping";
+            Err(Error::new(Reason::FactMissing, message).under(name).under("facts"))
+        }
         (Fact::Absent, found) => Ok(found),
         (Fact::None, Fact::Absent | Fact::None) => Ok(Fact::None),
         (Fact::Value(source), Fact::Absent) => fill(source).map(Fact::Value),
@@ -153,13 +150,9 @@ fn templates(value: &Value, escape: Escape) -> Result<Vec<Template>, Error> {
 }
 
 fn two_sources(name: &str) -> Error {
-    Error::malformed("comes from both the mapping and the look-up function: keep one")
-        .under(name)
-        .under("facts")
-}
-
-fn not_read_only() -> Error {
     Error::malformed(
-        "declares that the tool has no amount, unit_price or destination, but it has one: remove read_only",
+        "comes from the look-up function, and also from the mapping or its read_only: keep one",
     )
+    .under(name)
+    .under("facts")
 }

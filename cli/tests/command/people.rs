@@ -19,7 +19,7 @@ fn a_misspelt_or_misplaced_field_gets_did_you_mean() {
     assert_eq!(ran.status, 1);
     assert!(ran.stderr.contains(r#"did you mean "actions"?"#), "{}", ran.stderr);
     assert!(
-        ran.stderr.contains(r#"did you mean "max_budget", inside "constraints"?"#),
+        ran.stderr.contains(r#"did you mean "max_budget"? In a draft's JSON it goes inside"#),
         "{}",
         ran.stderr
     );

@@ -32,8 +32,8 @@ impl Draft {
         {
             fields.fault("expires_at", error);
         }
-        if let Some(Err(error)) =
-            draft.terms.actions.as_ref().map(|actions| check_rules(&draft.terms, actions))
+        if let Err(error) =
+            check_rules(&draft.terms, draft.terms.actions.as_ref().unwrap_or(&Set::Any))
         {
             fields.fault("constraints", error);
         }
@@ -80,20 +80,22 @@ impl Serialize for NormalDraft {
     }
 }
 
-/// A rule for a misspelt action would cover nothing, and so let the real one through unapproved.
+/// A rule for no action, or for a misspelt one, would let the real one through unapproved.
 pub(super) fn check_rules(terms: &Terms, actions: &Set) -> Result<(), Error> {
     for (index, rule) in terms.constraints.approval.iter().enumerate() {
-        let named = rule.actions.only().map_or(&[][..], |named| named.as_slice());
-        if let Some(action) = named.iter().find(|action| !actions.contains(action)) {
-            let message = format!(
+        let Some(named) = rule.actions.only().map(|named| named.as_slice()) else { continue };
+        let message = match named.iter().find(|action| !actions.contains(action)) {
+            Some(action) => format!(
                 "{} is not an action of this mandate, which has {actions}: correct or remove it",
                 quoted(action)
-            );
-            return Err(Error::malformed(message)
-                .under("actions")
-                .under_index(index)
-                .under("approval"));
-        }
+            ),
+            None if named.is_empty() => "covers no action: list some, or write \"any\"".into(),
+            None => continue,
+        };
+        return Err(Error::malformed(message)
+            .under("actions")
+            .under_index(index)
+            .under("approval"));
     }
     Ok(())
 }

@@ -107,7 +107,10 @@ impl<'v, 'a> Fields<'v, 'a> {
             let cure = match (nearest(key, &self.known), nearest(key, self.nested.1)) {
                 (Some(name), _) => format!("did you mean \"{name}\"?"),
                 (_, Some(name)) => {
-                    format!("did you mean \"{name}\", inside \"{}\"?", self.nested.0)
+                    format!(
+                        "did you mean \"{name}\"? In a draft's JSON it goes inside \"{}\"",
+                        self.nested.0
+                    )
                 }
                 _ => format!("the fields here are {}", self.known.join(", ")),
             };

@@ -183,6 +183,8 @@ fn an_approval_rule_for_a_misspelt_action_is_refused() {
         |action| serde_json::json!([{"actions": [action], "approvers": [key], "required": 1}]);
     let draft = |action| Draft::new("a").actions(["order.create"]).set("approval", rule(action));
     assert!(draft("order.create").normalise().is_ok());
+    let for_nothing = serde_json::json!([{"actions": [], "approvers": [key], "required": 1}]);
+    assert!(Draft::new("a").set("approval", for_nothing).normalise().is_err());
     assert_eq!(
         draft("order.creat").normalise().unwrap_err().issues()[0].path,
         "constraints.approval[0].actions"

@@ -100,3 +100,15 @@ fn a_list_cannot_multiply_a_long_argument_past_the_size_of_any_arguments() {
     let facts = derive(&json!({"resource": "{folder}/{file}"}), &args, None);
     assert_eq!(outcome(facts), "LIMIT_EXCEEDED");
 }
+
+#[test]
+fn a_look_up_that_finds_nothing_does_not_make_the_call_free() {
+    use mandat_core::json::{Dialect, Value};
+    let nothing = Value::parse(br#"{"amount": null}"#).unwrap();
+    let facts = |mapping| {
+        let found = mandat_core::Facts::read(&nothing, Dialect::Draft).unwrap();
+        mandat_core::Mapping::parse(mapping).unwrap().facts(&nothing, Some(found))
+    };
+    assert_eq!(facts("{}").unwrap_err().reason_codes(), [mandat_core::Reason::FactMissing]);
+    assert_eq!(facts(r#"{"amount": null}"#).unwrap().amount, mandat_core::Fact::None);
+}

@@ -1,8 +1,9 @@
 //! What a host holds by number: keys, ledgers, mandates, mappings and test clocks.
 
 use crate::json::Value;
-use crate::{Error, Reason};
-use std::any::Any;
+use crate::store::unavailable;
+use crate::{Error, Ledger, Reason};
+use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
@@ -24,9 +25,13 @@ pub(super) fn keep(object: impl Any + Send + Sync) -> u64 {
 pub(super) fn get<T: Any + Send + Sync>(handle: &Value) -> Result<Arc<T>, Error> {
     let object =
         OBJECTS.read().unwrap_or_else(PoisonError::into_inner).get(&handle.count()?).cloned();
-    object
-        .and_then(|object| object.downcast().ok())
-        .ok_or_else(|| Error::new(Reason::NotFound, "is closed, or is another kind of object"))
+    object.and_then(|object| object.downcast().ok()).ok_or_else(|| {
+        if TypeId::of::<T>() == TypeId::of::<Ledger>() {
+            unavailable("is closed: open it again")
+        } else {
+            Error::new(Reason::NotFound, "is closed, or is another kind of object")
+        }
+    })
 }
 
 /// Lets go of an object. Those that use it, as a mandate does its ledger and key, keep it alive.
