@@ -30,6 +30,7 @@ type DelegateOnlyRule struct {
 }
 
 // ApprovalRule asks for approvals of calls whose amount is greater than Above, or of all if that is empty.
+// It needs Actions: some members, or Set{Any: true}.
 type ApprovalRule struct {
 	Actions   Set         `json:"actions"`
 	Above     Decimal     `json:"above,omitzero"`

@@ -12,11 +12,11 @@ import (
 	"unicode/utf8"
 )
 
-// encode is json.Marshal, except that it refuses invalid UTF-8 where that would replace it, and
-// that its errors name a path and never a value.
+// encode is json.Marshal, except that it refuses invalid UTF-8 where that would replace it, and an
+// empty json.Number where that would write 0, and that its errors name a path and never a value.
 func encode(path string, value any) ([]byte, *Error) {
 	text, err := json.Marshal(value)
-	if err == nil && !bytes.Contains(text, []byte(`\ufffd`)) && !bytes.ContainsRune(text, '\ufffd') {
+	if err == nil && !bytes.Contains(text, []byte(`\ufffd`)) && !bytes.ContainsRune(text, '\ufffd') && !hasZero(text) {
 		return text, nil
 	}
 	if fault := findFault(path, reflect.ValueOf(value), 0); fault != nil {
@@ -26,6 +26,17 @@ func encode(path string, value any) ([]byte, *Error) {
 		return nil, malformed(path, "cannot be written as JSON")
 	}
 	return text, nil
+}
+
+// hasZero spares most values the search for an empty json.Number.
+func hasZero(text []byte) bool {
+	edge := func(i int) bool { return i < 0 || i == len(text) || strings.IndexByte(`:,[]}"`, text[i]) >= 0 }
+	for i, c := range text {
+		if c == '0' && edge(i-1) && edge(i+1) {
+			return true
+		}
+	}
+	return false
 }
 
 // decode keeps numbers of no stated type as json.Number, since a float64 would round them.
@@ -52,6 +63,9 @@ func findFault(path string, value reflect.Value, depth int) *Error {
 	}
 	switch value.Kind() {
 	case reflect.String:
+		if value.Len() == 0 && value.Type() == reflect.TypeFor[json.Number]() {
+			return malformed(path, "is an empty json.Number")
+		}
 		return textFault(path, value.String())
 	case reflect.Float32, reflect.Float64:
 		if math.IsNaN(value.Float()) || math.IsInf(value.Float(), 0) {
@@ -78,7 +92,7 @@ func findFault(path string, value reflect.Value, depth int) *Error {
 		}
 	case reflect.Struct:
 		for i := range value.NumField() {
-			if name, written := jsonName(value.Type().Field(i)); written {
+			if name, written := jsonName(value.Type().Field(i)); written && !omitted(value, i) {
 				if fault := findFault(under(path, name), value.Field(i), depth+1); fault != nil {
 					return fault
 				}
@@ -102,6 +116,9 @@ func marshalerFault(path string, value reflect.Value) (handled bool, fault *Erro
 		text, err = marshaler.MarshalText()
 	default:
 		return false, nil
+	}
+	if errors.Is(err, errNil) {
+		return true, nilFault(path)
 	}
 	if errors.As(err, &fault) {
 		return true, fault
@@ -127,6 +144,13 @@ func jsonName(field reflect.StructField) (name string, written bool) {
 		name = field.Name
 	}
 	return name, tag != "-" && (field.IsExported() || embedsStruct)
+}
+
+// omitted reports whether a field is zero, and tagged omitempty or omitzero.
+func omitted(parent reflect.Value, i int) bool {
+	field, tag := parent.Field(i), parent.Type().Field(i).Tag.Get("json")
+	emptiable := field.Kind() != reflect.Struct && field.Kind() != reflect.Array
+	return field.IsZero() && (strings.Contains(tag, ",omitzero") || emptiable && strings.Contains(tag, ",omitempty"))
 }
 
 func pointee(t reflect.Type) reflect.Type {

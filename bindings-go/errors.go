@@ -7,7 +7,7 @@ import (
 )
 
 // Error is a refusal or a failure. It is for operators: it may show allowed sets and balances.
-// [errors.As] also finds one inside [Denied], [ApprovalRequired] and [Unsettled].
+// [errors.As] also finds one inside [Denied], [ApprovalRequired], [InnerDenied] and [Unsettled].
 type Error struct {
 	// ReasonCodes has the reasons of the issues, each once, such as "BUDGET_EXCEEDED".
 	ReasonCodes []string `json:"reason_codes"`
@@ -51,7 +51,7 @@ func (issue Issue) String() string {
 	return issue.Path + ": " + issue.Message
 }
 
-// Denied says that a call may not run. Its text is the public view, which a model may be shown.
+// Denied says that a call may not run. Its text and its JSON are the public view, which a model may be shown.
 type Denied struct {
 	// Decision is the operator's view.
 	Decision Decision
@@ -59,6 +59,9 @@ type Denied struct {
 }
 
 func (d *Denied) Error() string { return d.Decision.Public.String() }
+
+// MarshalJSON writes the public view.
+func (d Denied) MarshalJSON() ([]byte, error) { return json.Marshal(d.Decision.Public) }
 
 // Unwrap returns the decision's issues as an [*Error].
 func (d *Denied) Unwrap() error {
@@ -70,6 +73,27 @@ type ApprovalRequired struct{ Denied }
 
 // Unwrap returns the error as a [*Denied].
 func (a *ApprovalRequired) Unwrap() error { return &a.Denied }
+
+// InnerDenied says that a running tool failed with the denial of a call inside it. [errors.As] finds
+// no [Denied] in it, since a retry would repeat the tool's work. A model may be shown its text.
+type InnerDenied struct {
+	// Decision is the operator's view of the inner call.
+	Decision Decision `json:"-"`
+	// Reservation is the outer call's.
+	Reservation ReservationID
+	// Err is the tool's error, with the denial in it.
+	Err error `json:"-"`
+}
+
+func (i *InnerDenied) Error() string {
+	return fmt.Sprintf("the tool had started when a call that it made was denied, so it may have had effects: %s",
+		i.Decision.Public)
+}
+
+// Unwrap returns the decision's issues as an [*Error].
+func (i *InnerDenied) Unwrap() error {
+	return &Error{ReasonCodes: i.Decision.ReasonCodes, Issues: i.Decision.Issues}
+}
 
 // Unsettled says that a tool ran, but its call could not be settled. Do not repeat the call:
 // settle the reservation once the ledger is back, or the amount is known.
@@ -94,4 +118,8 @@ func failure(reason, path, message string, cause error) *Error {
 
 func malformed(path, message string) *Error {
 	return failure("MALFORMED", path, message, nil)
+}
+
+func nilFault(path string) *Error {
+	return malformed(path, "is nil, or was not made by this package")
 }

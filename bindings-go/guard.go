@@ -17,7 +17,8 @@ type Tool[A, R any] struct {
 	// Mapping derives facts from the arguments, by their names in JSON.
 	Mapping Templates
 	// Facts looks facts up in a system of record. If it fails, the call is denied as STATE_UNKNOWN.
-	// Only the error's type is recorded, since its text may quote the arguments.
+	// Only the error's type is recorded, since its text may quote the arguments. A fact that the
+	// tool never has is [None] in Mapping: from here, that is a miss, and is denied as FACT_MISSING.
 	Facts func(context.Context, A) (Facts, error)
 	// ReleaseOn picks the errors of Run which mean that nothing happened, so that their calls are released.
 	ReleaseOn func(error) bool
@@ -28,8 +29,8 @@ type Tool[A, R any] struct {
 // Guard returns a function that runs the tool only if the mandate in its context allows the exact
 // call. It signs, authorizes, dispatches, runs and settles.
 //
-// Its error is a [*Denied], the tool's own, an [*Unsettled], or else an [*Error] or the context's,
-// with either of which the tool did not run.
+// Its error is a [*Denied], the tool's own, an [*InnerDenied], an [*Unsettled], or else an [*Error]
+// or the context's, with either of which the tool did not run.
 //
 // A guard stops a misled model. Against hostile code, the gate belongs with the tool's credentials.
 func Guard[A, R any](ledger *Ledger, tool Tool[A, R]) (func(context.Context, A) (R, error), error) {
@@ -94,6 +95,9 @@ func (g *guard[A, R]) call(ctx context.Context, args A) (result R, err error) {
 		ending = toolReturned
 	case g.tool.ReleaseOn != nil && g.tool.ReleaseOn(err):
 		ending = toolDidNothing
+	}
+	if inner := (*Denied)(nil); errors.As(err, &inner) {
+		err = &InnerDenied{inner.Decision, reservation, err}
 	}
 	return result, err
 }

@@ -32,6 +32,7 @@ func TestAGuardCommitsUntilTheBudgetIsGone(t *testing.T) {
 	denied(t, err, "BUDGET_EXCEEDED")
 	equal(t, strings.Contains(err.Error(), "0.01"), false)
 	equal(t, strings.Contains(as[*Error](t, err).Error(), "0.01"), true)
+	equal(t, string(must(json.Marshal(err))), string(must(json.Marshal(as[*Denied](t, err).Decision.Public))))
 	s.wantBudget("99.99", "0")
 }
 
@@ -130,7 +131,7 @@ func TestTheToolGetsOnlyWhatWasChecked(t *testing.T) {
 		Action: "buy",
 		Facts: func(_ context.Context, args arguments) (Facts, error) {
 			args.List[0], list[0] = "by the look-up", "by the caller"
-			return Facts{"amount": None}, nil
+			return Facts{"amount": 1, "currency": "EUR"}, nil
 		},
 		Run: func(_ context.Context, args arguments) (arguments, error) { return args, nil },
 	}))
@@ -161,6 +162,7 @@ func TestAValueThatJSONLacksIsDeniedByItsPath(t *testing.T) {
 	for path, args := range map[string]any{
 		"args.sku":     order{SKU: "secret\xff"},
 		"args.list[1]": map[string]any{"list": []float64{1, math.NaN()}},
+		"args.count":   map[string]any{"count": json.Number("")},
 		"args.pipe":    map[string]any{"pipe": make(chan int)},
 		"args.raw":     map[string]any{"raw": json.RawMessage("\"secret\xff\ufffd\"")},
 		"args":         map[string]int{"secret\xff": 1},
@@ -170,6 +172,10 @@ func TestAValueThatJSONLacksIsDeniedByItsPath(t *testing.T) {
 		equal(t, strings.Contains(issue.Message, "secret"), false)
 	}
 	equal(t, must(buy(s.ctx, "a real \ufffd, and \\ufffd")), "a real \ufffd, and \\ufffd")
+	must(buy(s.ctx, struct {
+		Zero    json.Number
+		Omitted json.Number `json:",omitempty"`
+	}{Zero: "0"}))
 
 	cycle, deep := map[string]any{}, any(nil)
 	cycle["left"], cycle["right"] = cycle, cycle
@@ -209,11 +215,12 @@ func TestANilOrZeroFactNeverPassesALimit(t *testing.T) {
 		return errorOf(s.guard(buying{Run: s.mustNotRun, Facts: lookUp})(s.ctx, ten))
 	}
 	denied(t, buy(nil), "FACT_MISSING")
-	for _, amount := range []any{nil, (*Decimal)(nil), Decimal("")} {
+	equal(t, denied(t, buy(Facts{"amount": None}), "FACT_MISSING").Path, "facts.amount")
+	for _, amount := range []any{nil, (*Decimal)(nil), Decimal(""), json.Number("")} {
 		equal(t, denied(t, buy(Facts{"amount": amount}), "MALFORMED").Path, "facts.amount")
 	}
-	equal(t, denied(t, buy(Facts{"amount": None, "resource": []string(nil)}), "MALFORMED").Path, "facts.resource")
-	denied(t, buy(Facts{"amount": None, "resuorce": "x"}), "UNKNOWN_FIELD")
+	equal(t, denied(t, buy(Facts{"amount": 1, "resource": []string(nil)}), "MALFORMED").Path, "facts.resource")
+	denied(t, buy(Facts{"amount": 1, "resuorce": "x"}), "UNKNOWN_FIELD")
 }
 
 func TestAMappingIsCheckedWhenTheGuardIsMade(t *testing.T) {
@@ -237,6 +244,7 @@ func TestAnApprovalServesOneCall(t *testing.T) {
 
 	err := s.buy()
 	denied(t, err, "APPROVAL_REQUIRED")
+	equal(t, strings.Contains(string(must(json.Marshal(err))), "issues"), false)
 	approval := must(Approve(approver, as[*ApprovalRequired](t, err).Decision.InputDigest, time.Minute))
 	s.ctx = WithAttempt(s.ctx, Attempt{Approvals: []string{approval}})
 	equal(t, s.buy(), nil)
@@ -253,4 +261,23 @@ func TestAnAttemptIsForOneCallAndNotForThoseInside(t *testing.T) {
 	must(outer(ctx, ten))
 	denied(t, errorOf(outer(ctx, ten)), "ALREADY_EXECUTED")
 	s.wantBudget("11", "0")
+}
+
+func TestADenialInsideARunningToolIsNotTakenForItsOwn(t *testing.T) {
+	rule := ApprovalRule{Actions: Set{Any: true}, Above: "5", Approvers: []PublicKey{must(GenerateKey()).Public()}, Required: 1}
+	for state, releaseOn := range map[State]func(error) bool{
+		Held:     nil,
+		Released: func(err error) bool { return errors.As(err, new(*ApprovalRequired)) },
+	} {
+		s := onMemory(t).withNewRoot(Approval(rule))
+		run := func(context.Context, order) (string, error) { return "", fmt.Errorf("part: %w", s.buy()) }
+		err := errorOf(s.guard(buying{Run: run, ReleaseOn: releaseOn})(s.ctx, order{"whole", "1", 1}))
+		equal(t, errors.As(err, new(*Denied)) || errors.As(err, new(*ApprovalRequired)), false)
+		refused(t, err, "APPROVAL_REQUIRED")
+		inner := as[*InnerDenied](t, err)
+		equal(t, inner.Decision.Effect, EffectApprovalRequired)
+		equal(t, must(s.ledger.Reservation(background, inner.Reservation)).State, state)
+		equal(t, strings.Contains(err.Error(), "had started"), true)
+		equal(t, strings.Contains(string(must(json.Marshal(err))), "issues"), false)
+	}
 }

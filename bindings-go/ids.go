@@ -1,5 +1,7 @@
 package mandat
 
+import "errors"
+
 type (
 	// MandateID is the digest of a link.
 	MandateID string
@@ -38,10 +40,23 @@ func (*Mandate) isMandate()  {}
 func (PublicKey) isKey()     {}
 func (*Key) isKey()          {}
 
-func publicKeys(keys []KeyRef) []string {
-	texts := make([]string, len(keys))
-	for i, key := range keys {
-		texts[i] = key.target()
+// reference writes a target's id, and fails on a nil one.
+type reference struct{ to Target }
+
+var errNil = errors.New("nil")
+
+func (r reference) MarshalText() ([]byte, error) {
+	switch r.to {
+	case nil, (*Mandate)(nil), (*Key)(nil):
+		return nil, errNil
 	}
-	return texts
+	return []byte(r.to.target()), nil
+}
+
+func publicKeys(keys []KeyRef) []reference {
+	references := make([]reference, len(keys))
+	for i, key := range keys {
+		references[i] = reference{key}
+	}
+	return references
 }

@@ -3,6 +3,7 @@ package mandat
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 )
 
@@ -11,7 +12,8 @@ type Ledger struct {
 	handle       *handle
 	id, audience string
 	// A memory ledger has none.
-	store Store
+	store  Store
+	closed atomic.Bool
 }
 
 // MemoryLedger makes a ledger that ends with its process, and trusts these keys to sign roots.
@@ -44,7 +46,7 @@ func newLedger(ctx context.Context, store Store, r *request) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Ledger{made.Handle, made.ID, made.Audience, store}, nil
+	return &Ledger{handle: made.Handle, id: made.ID, audience: made.Audience, store: store}, nil
 }
 
 // ID returns the id that this ledger's roots name.
@@ -61,9 +63,10 @@ func (l *Ledger) WithAudience(audience string) (*Ledger, error) {
 	return newLedger(context.Background(), l.store, l.op("with").with("audience", audience))
 }
 
-// Close makes this value and its guards refuse all use, without waiting for the garbage collector.
-// Mandates and other audiences keep the ledger alive. The store is for its owner to close.
+// Close makes this value and its guards refuse all use, and its mandates refuse to delegate or share.
+// Other audiences stay open. The store is for its owner to close.
 func (l *Ledger) Close() error {
+	l.closed.Store(true)
 	_, err := ask[any](op("free").withHandle("handle", l.handle))
 	return err
 }

@@ -29,7 +29,7 @@ func TestNothingIsNeverReadAsInherit(t *testing.T) {
 	}
 	for _, term := range []Term{
 		nil, MaxBudget(""), TTL(0), TTL(time.Millisecond), ExpiresAt(time.Time{}), Holder(nil),
-		Field("actions", none), Field("max_uses", nil), Draft(""), Draft(nil), Actions("bu\xff"),
+		Field("actions", none), Field("max_uses", nil), Field("max_uses", json.Number("")), Draft(""), Draft(nil), Actions("bu\xff"),
 	} {
 		refused(t, errorOf(s.root.Delegate(background, Subject("child"), term)), "MALFORMED")
 	}
@@ -110,7 +110,8 @@ func TestAGateDecidesForAnAgentThatHasNoLedger(t *testing.T) {
 	refused(t, errorOf(agent.Balance(background)), "LEDGER_UNAVAILABLE")
 	// Larger than the input buffer that most requests share.
 	args := order{strings.Repeat("x", 1<<20), "10", 1}
-	facts := must(must(NewMapping(priced)).Facts(args, Facts{"destination": None}))
+	mapping := must(NewMapping(Templates{"amount": "{price}", "currency": "EUR", "destination": None}))
+	facts := must(mapping.Facts(args, Facts{"destination": None}))
 	equal(t, facts["destination"], any(None))
 	signed := func() Call {
 		proof := must(agent.Prove(Intent{Action: "buy", Args: args, Audience: gate.Audience()}))
@@ -143,7 +144,31 @@ func TestAClosedLedgerRunsNoTool(t *testing.T) {
 	s := onMemory(t)
 	buy := s.guard(buying{Run: s.mustNotRun})
 	equal(t, errors.Join(s.ledger.Close(), s.ledger.Close()), nil)
-	refused(t, errorOf(buy(s.ctx, ten)), "NOT_FOUND")
+	refused(t, errorOf(buy(s.ctx, ten)), "LEDGER_UNAVAILABLE")
+	refused(t, errorOf(s.root.Delegate(background, Subject("child"))), "LEDGER_UNAVAILABLE")
+	refused(t, errorOf(s.root.Share(background, Subject("child"))), "LEDGER_UNAVAILABLE")
+}
+
+func TestANilPointerIsRefused(t *testing.T) {
+	s, key, mandate := onMemory(t), (*Key)(nil), MandateFrom(background)
+	for _, err := range []error{
+		errorOf(MemoryLedger(key)), errorOf(MemoryLedger(s.org, nil)), errorOf(TestLedger("test-shop", nil, 1)),
+		errorOf(s.ledger.Revoke(background, mandate)), errorOf(s.ledger.Suspend(background, nil)),
+		errorOf(s.ledger.Tree(background, mandate)), errorOf(s.ledger.Balance(background, mandate)),
+		s.ledger.AddRoot(background, key), s.ledger.RegisterAgent(background, "agent", key),
+		errorOf(Lint(DelegateOnly([]string{"buy"}, key))),
+		errorOf(mandate.Delegate(background)), errorOf(mandate.Share(background)),
+		errorOf(mandate.Prove(Intent{})), errorOf(mandate.Balance(background)),
+	} {
+		equal(t, strings.HasPrefix(refused(t, err, "MALFORMED").Message, "is nil"), true)
+	}
+}
+
+func TestAnApprovalRuleNeedsActions(t *testing.T) {
+	s := onMemory(t)
+	rule := ApprovalRule{Approvers: []PublicKey{s.org.Public()}, Required: 1}
+	issue := refused(t, errorOf(s.root.Delegate(background, Subject("child"), Approval(rule))), "MALFORMED")
+	equal(t, issue.Path, "constraints.approval[0].actions")
 }
 
 func TestATestLedgerFollowsItsClockAndSeed(t *testing.T) {

@@ -61,12 +61,23 @@ func (m *Mandate) String() string { return fmt.Sprintf("Mandate(%s, %s)", m.Subj
 // Delegate signs a child. If the mandate has a ledger, the budget and uses that the child states
 // are set aside for it.
 func (m *Mandate) Delegate(ctx context.Context, terms ...Term) (*Mandate, error) {
-	return newMandate(ctx, m.ledger, m.op("delegate").withTerms(terms))
+	return m.signChild(ctx, terms, false)
 }
 
 // Share signs a child that has nothing set aside, and so shares what its parent has left.
 func (m *Mandate) Share(ctx context.Context, terms ...Term) (*Mandate, error) {
-	return newMandate(ctx, m.ledger, m.op("delegate").withTerms(terms).with("share", true))
+	return m.signChild(ctx, terms, true)
+}
+
+func (m *Mandate) signChild(ctx context.Context, terms []Term, share bool) (*Mandate, error) {
+	if m == nil {
+		return nil, nilFault("mandate")
+	}
+	// Inside the module, a mandate keeps its ledger alive.
+	if m.ledger != nil && m.ledger.closed.Load() {
+		return nil, failure("LEDGER_UNAVAILABLE", "ledger", "is closed: open it again", nil)
+	}
+	return newMandate(ctx, m.ledger, m.op("delegate").withTerms(terms).with("share", share))
 }
 
 // Intent is a call to be signed.
@@ -94,6 +105,9 @@ func (m *Mandate) Prove(intent Intent) (string, error) {
 
 // Balance asks the mandate's ledger where it stands.
 func (m *Mandate) Balance(ctx context.Context) (Balance, error) {
+	if m == nil {
+		return Balance{}, nilFault("mandate")
+	}
 	if m.ledger == nil {
 		message := "this mandate has no ledger: take it up with Ledger.Hold"
 		return Balance{}, failure("LEDGER_UNAVAILABLE", "", message, nil)
@@ -102,5 +116,8 @@ func (m *Mandate) Balance(ctx context.Context) (Balance, error) {
 }
 
 func (m *Mandate) op(name string) *request {
+	if m == nil {
+		return op(name).refusing(nilFault("mandate"))
+	}
 	return op(name).withHandle("mandate", m.described.Handle)
 }

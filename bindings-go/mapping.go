@@ -5,14 +5,15 @@ import "encoding/json"
 // Facts say what a call touches and costs. "resource", "counterparty" and "destination" are each a
 // string or a list of them, "amount" and "unit_price" are a [Decimal], and "currency" is a string.
 //
-// A fact that is left out denies the call if a mandate limits it. [None] passes. A nil is refused.
+// A fact that is left out denies the call if a mandate limits it. A nil is refused. [None] passes in
+// a [Call], but from a look-up it is a miss, unless the [Templates] have it too.
 type Facts map[string]any
 
 // Templates derive each of the [Facts] from a call's arguments, as in "supplier:{supplier}" or
 // "{price} * {quantity}". They may also set "read_only" or "repeatable" to true.
 type Templates map[string]any
 
-// None declares that a tool has no such fact. In JSON it is null.
+// None declares, in [Templates] or the facts of a [Call], that a tool has no such fact. In JSON it is null.
 var None = none{}
 
 type none struct{}
@@ -36,7 +37,7 @@ func marshalFacts(path string, facts map[string]any) ([]byte, error) {
 		}
 		// A nil slice or pointer is more often a slip than a promise, and null passes every limit.
 		if _, declared := value.(none); string(text) == "null" && !declared {
-			return nil, malformed(under(path, name), "is nil: mandat.None declares that the tool has none")
+			return nil, malformed(under(path, name), "is nil: if the tool never has one, make it mandat.None in its Templates")
 		}
 		members[name] = text
 	}

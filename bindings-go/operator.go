@@ -9,7 +9,7 @@ func (l *Ledger) Allocate(ctx context.Context, chain string) (Balance, error) {
 
 // Revoke stops, for good, every chain that contains a mandate or key.
 func (l *Ledger) Revoke(ctx context.Context, target Target) (Revocation, error) {
-	return askWith[Revocation](ctx, l.store, l.op("revoke").with("target", target.target()))
+	return askWith[Revocation](ctx, l.store, l.op("revoke").with("target", reference{target}))
 }
 
 // Suspend stops every chain that contains a mandate or key, until [Ledger.Resume].
@@ -23,7 +23,7 @@ func (l *Ledger) Resume(ctx context.Context, target Target) (Standing, error) {
 }
 
 func (l *Ledger) setSuspended(ctx context.Context, target Target, suspended bool) (Standing, error) {
-	r := l.op("suspend").with("target", target.target()).with("suspended", suspended)
+	r := l.op("suspend").with("target", reference{target}).with("suspended", suspended)
 	return askWith[Standing](ctx, l.store, r)
 }
 
@@ -34,12 +34,12 @@ func (l *Ledger) Roots(ctx context.Context) ([]PublicKey, error) {
 
 // AddRoot trusts a key to sign roots.
 func (l *Ledger) AddRoot(ctx context.Context, key KeyRef) error {
-	return l.change(ctx, l.op("trust").with("key", key.target()).with("trusted", true))
+	return l.change(ctx, l.op("trust").with("key", reference{key}).with("trusted", true))
 }
 
 // RemoveRoot stops every chain whose root this key signed.
 func (l *Ledger) RemoveRoot(ctx context.Context, key KeyRef) error {
-	return l.change(ctx, l.op("trust").with("key", key.target()).with("trusted", false))
+	return l.change(ctx, l.op("trust").with("key", reference{key}).with("trusted", false))
 }
 
 // RegisterAgent keeps a subject for these keys alone.
@@ -54,14 +54,14 @@ func (l *Ledger) change(ctx context.Context, r *request) error {
 
 // Balance says where a mandate stands.
 func (l *Ledger) Balance(ctx context.Context, mandate MandateRef) (Balance, error) {
-	return askWith[Balance](ctx, l.store, l.op("balance").with("mandate", mandate.target()))
+	return askWith[Balance](ctx, l.store, l.op("balance").with("mandate", reference{mandate}))
 }
 
-// Tree returns the tree under one mandate, or every tree if that is nil.
+// Tree returns the tree under one mandate, or every tree for a plain nil. A nil *Mandate is refused.
 func (l *Ledger) Tree(ctx context.Context, top MandateRef) (Tree, error) {
 	r := l.op("tree")
 	if top != nil {
-		r.with("mandate", top.target())
+		r.with("mandate", reference{top})
 	}
 	return askWith[Tree](ctx, l.store, r)
 }

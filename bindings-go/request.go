@@ -45,7 +45,7 @@ func (r *request) withText(name, text string) *request {
 
 func (r *request) withHandle(name string, h *handle) *request {
 	if h == nil {
-		return r.refusing(malformed(name, "is nil, or was not made by this package"))
+		return r.refusing(nilFault(name))
 	}
 	r.handles = append(r.handles, h)
 	return r.withJSON(name, h.number)

@@ -46,6 +46,9 @@ func (c *TestClock) Advance(by time.Duration) error {
 // TestLedger makes a memory ledger whose time comes from the clock, and whose keys, nonces and ids
 // come from the seed. Its id must start with "test-", which no real ledger's does.
 func TestLedger(id string, clock *TestClock, seed uint64, roots ...KeyRef) (*Ledger, error) {
+	if clock == nil {
+		return nil, nilFault("clock")
+	}
 	r := op("testing").with("id", id).withHandle("clock", clock.handle).with("seed", seed)
 	return newLedger(context.Background(), nil, r.with("roots", publicKeys(roots)))
 }

@@ -4,7 +4,7 @@ import type { Amount } from "./records.js";
 import { wireNames } from "./spelling.js";
 import { type DataObject, isPlain, isText, snapshot, text, write } from "./values.js";
 
-/** What a call touches and costs. A null declares that the tool has no such fact. */
+/** What a call touches and costs. A null is a fact that the tool lacks, but from a look-up it is a miss. */
 export interface Facts {
   resource?: string | readonly string[] | null;
   counterparty?: string | readonly string[] | null;
@@ -93,8 +93,8 @@ export function callText(call: unknown): string {
 /** @internal The recorded denial of a call that could not be converted, or that made the engine panic. */
 export async function denial({ session, ledger }: Home, error: unknown): Promise<Decision> {
   const issue = error instanceof MandatError ? error.issues[0] : undefined;
-  // A closed ledger can record nothing.
-  if (!issue || issue.reason === "NOT_FOUND") throw error;
+  // A closed ledger or mandate is no fault of the call, and cannot be recorded as one.
+  if (!issue || ["LEDGER_UNAVAILABLE", "NOT_FOUND"].includes(issue.reason)) throw error;
   const { reason, path, message } = issue;
   return decisionOf(await session.send({ op: "refuse", ledger, reason, path, message }));
 }

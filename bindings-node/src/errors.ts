@@ -47,6 +47,24 @@ export class ApprovalRequired extends Denied {
   override name = "ApprovalRequired";
 }
 
+/** A call inside a running tool was denied. This is no `Denied`, since a retry would repeat the tool's work. */
+export class InnerDenied extends MandatError {
+  override name = "InnerDenied";
+  /** The operator's view of the inner call. */
+  declare readonly decision: Decision;
+  /** The outer call's. */
+  readonly reservation: string;
+
+  constructor({ decision, message }: Denied, reservation: string) {
+    super(
+      decision.issues,
+      `the tool had started when a call that it made was denied, so it may have had effects: ${message}`,
+    );
+    this.reservation = reservation;
+    hide(this, { decision });
+  }
+}
+
 /** The tool ran, but the call could not be committed. Do not repeat it: settle `reservation`. */
 export class Unsettled<T = unknown> extends MandatError {
   override name = "Unsettled";

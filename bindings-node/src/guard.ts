@@ -1,6 +1,14 @@
 import { platform } from "#platform";
 import { type Decision, decisionOf, denial, type Facts } from "./decision.js";
-import { ApprovalRequired, Denied, failure, MandatError, typeOf, Unsettled } from "./errors.js";
+import {
+  ApprovalRequired,
+  Denied,
+  failure,
+  InnerDenied,
+  MandatError,
+  typeOf,
+  Unsettled,
+} from "./errors.js";
 import { type Home, Mandate } from "./mandate.js";
 import { Mapping, type Templates } from "./mapping.js";
 import { checkFunction, only, plain } from "./options.js";
@@ -8,11 +16,13 @@ import type { Amount } from "./records.js";
 import { wireNames } from "./spelling.js";
 import { type Data, snapshot, write } from "./values.js";
 
+type ErrorClass = abstract new (...args: never[]) => Error;
+
 export interface GuardOptions<Args, Result> extends Templates {
   /** Looks facts up in a system of record. If it throws, the call is denied as `STATE_UNKNOWN`. */
   facts?: (args: Args) => Facts | PromiseLike<Facts>;
-  /** Whether an error of the tool means that nothing happened, so that its call is released. */
-  releaseOn?: (error: unknown) => boolean;
+  /** A test for, or the class of, the errors which mean that nothing happened. Their calls are released. */
+  releaseOn?: ((error: unknown) => boolean) | ErrorClass;
   /** The amount to commit, from the tool's result. */
   finalAmount?: (result: Result) => Amount;
 }
@@ -99,7 +109,7 @@ export function guard<Args, Result, Context>(
 
   function didNothing(error: unknown): boolean {
     try {
-      return releaseOn?.(error) === true;
+      return isErrorClass(releaseOn) ? error instanceof releaseOn : releaseOn?.(error) === true;
     } catch {
       return false;
     }
@@ -134,17 +144,19 @@ export function guard<Args, Result, Context>(
     if (effect !== "allow" || !reservation) throw new Denied(decision);
 
     let started = false;
+    let returned = false;
     let result: Awaited<Result>;
     try {
       signal?.throwIfAborted();
       started = true;
       result = await tool(args as Args, { reservation, signal, context });
+      returned = true;
+      checkDone(result, reservation);
     } catch (error) {
+      const released = !started || (!returned && didNothing(error));
       // If this fails, the call stays dispatched, and the tool's error matters more.
-      await finish(reservation, !started || didNothing(error) ? "did_nothing" : "failed").catch(
-        () => {},
-      );
-      throw error;
+      await finish(reservation, released ? "did_nothing" : "failed").catch(() => {});
+      throw started && error instanceof Denied ? new InnerDenied(error, reservation) : error;
     }
     try {
       await finish(reservation, "returned", amountOf(result));
@@ -158,7 +170,8 @@ export function guard<Args, Result, Context>(
 
   return async (args, attempt = {}): Promise<Awaited<Result>> => {
     const current = platform.context;
-    if (!("mandate" in only(attempt, ATTEMPT))) return call(args, current?.getStore(), attempt);
+    checkAttempt(attempt);
+    if (!("mandate" in attempt)) return call(args, current?.getStore(), attempt);
     // A named mandate, even an undefined one, hides the current one, also from the tool's own calls.
     const work = () => call(args, attempt.mandate, attempt);
     return current ? current.run(attempt.mandate, work) : work();
@@ -170,4 +183,26 @@ function checkTool(tool: unknown): void {
   if (Object.prototype.toString.call(tool).includes("Generator")) {
     throw failure("MALFORMED", "tool", "is a generator, whose work would come after its commit");
   }
+}
+
+function checkAttempt(attempt: Attempt<unknown>): void {
+  const { mandate, signal } = only(attempt, ATTEMPT);
+  if (mandate instanceof Promise) throw failure("MALFORMED", "mandate", "is a promise: await it");
+  if (signal != null && typeof signal.throwIfAborted !== "function") {
+    throw failure("MALFORMED", "signal", "must be an AbortSignal, such as controller.signal");
+  }
+}
+
+/** Refuses a result whose work goes on as it is read. Not every runtime's streams are iterable. */
+function checkDone(result: unknown, reservation: string): void {
+  if (typeof result !== "object" || result === null) return;
+  const kind = Object.prototype.toString.call(result);
+  if (Symbol.asyncIterator in result || /Generator|Iterator Helper|ReadableStream/.test(kind)) {
+    const message = `is a generator or a stream, so the call's outcome is unknown (${reservation}): read it to its end inside the tool`;
+    throw failure("MALFORMED", "result", message);
+  }
+}
+
+function isErrorClass(value: GuardOptions<never, never>["releaseOn"]): value is ErrorClass {
+  return value === Error || value?.prototype instanceof Error;
 }

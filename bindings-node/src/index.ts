@@ -2,7 +2,14 @@ import { platform } from "#platform";
 
 export type { Call, Decision, Effect, Facts, PublicView } from "./decision.js";
 export { type Draft, lint, type Terms } from "./draft.js";
-export { ApprovalRequired, Denied, type Issue, MandatError, Unsettled } from "./errors.js";
+export {
+  ApprovalRequired,
+  Denied,
+  InnerDenied,
+  type Issue,
+  MandatError,
+  Unsettled,
+} from "./errors.js";
 export type { Attempt, Guarded, GuardOptions, Run, Tool } from "./guard.js";
 export { approve, Key } from "./key.js";
 export { Ledger, type LedgerOptions } from "./ledger.js";

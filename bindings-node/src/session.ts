@@ -1,5 +1,6 @@
 import { platform } from "#platform";
 import { ask, encode, Handle, type Request, result } from "./bridge.js";
+import { failure } from "./errors.js";
 import { type Store, serve } from "./store.js";
 
 /** Another thread has only the numbers of a request's handles, so they must not be collected yet. */
@@ -9,6 +10,7 @@ const underWay = new Set<Request>();
 export class Session {
   readonly #place: "memory" | "file" | Store;
   readonly #handles = new Set<number>();
+  #closed = false;
 
   constructor(place: "memory" | "file" | Store) {
     this.#place = place;
@@ -20,6 +22,9 @@ export class Session {
   }
 
   async send<T>(request: Request, body = ""): Promise<T> {
+    if (this.#closed && request.op !== "free") {
+      throw failure("LEDGER_UNAVAILABLE", "ledger", "is closed: open it again");
+    }
     const { callOffThread } = platform.engine;
     if (typeof this.#place === "object") return serve(this.#place, encode(request), body);
     if (this.#place === "memory" || !callOffThread) return ask(request, body);
@@ -32,6 +37,7 @@ export class Session {
   }
 
   async close(only?: Handle): Promise<void> {
+    this.#closed ||= !only;
     for (const handle of only ? [only.id] : this.#handles) {
       if (this.#handles.delete(handle)) await this.send({ op: "free", handle });
     }

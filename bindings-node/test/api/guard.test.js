@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Readable } from "node:stream";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
@@ -54,7 +55,7 @@ test("a tool's own calls have the mandate that was named, not the wider one arou
   const outer = ledger.guard("pay", { readOnly: true }, () => pay({ euros: 2 }));
   await assert.rejects(
     payer.run(() => outer({}, { mandate: child })),
-    denial("BUDGET_EXCEEDED"),
+    refusal("BUDGET_EXCEEDED", mandat.InnerDenied),
   );
 });
 
@@ -75,6 +76,9 @@ test("a failed tool is held, unless it is known to have done nothing", async () 
     [{ ...PAYMENT, releaseOn: broken }, ["held"]],
     [{ ...PAYMENT, releaseOn: async () => false }, ["held"]],
     [{ ...PAYMENT, releaseOn: (error) => error instanceof RangeError }, []],
+    [{ ...PAYMENT, releaseOn: TypeError }, ["held"]],
+    [{ ...PAYMENT, releaseOn: RangeError }, []],
+    [{ ...PAYMENT, releaseOn: Error }, []],
     [{ readOnly: true }, []],
   ]) {
     const { ledger, payer } = await scene();
@@ -182,4 +186,66 @@ test("what cannot be guarded is refused when the guard is made", async () => {
   assert.throws(() => ledger.guard("pay", {}, async function* () {}), refusal("MALFORMED"));
   assert.throws(() => ledger.guard("pay", { facts: null }, () => {}), refusal("MALFORMED"));
   assert.throws(() => ledger.guard("pay", () => {}), refusal("MALFORMED"));
+});
+
+test("a denial inside a running tool is not taken for the tool's own", async () => {
+  for (const [euros, reason, releaseOn, state] of [
+    [101, "BUDGET_EXCEEDED", TypeError, "held"],
+    [6, "APPROVAL_REQUIRED", TypeError, "held"],
+    [6, "APPROVAL_REQUIRED", mandat.ApprovalRequired, "released"],
+  ]) {
+    const { org, ledger, pay } = await scene();
+    const approval = [
+      { actions: "any", above: 5, approvers: [mandat.Key.generate()], required: 1 },
+    ];
+    const mandate = await ledger.issue(org, { ...ROOT, approval });
+    const outer = ledger.guard("pay", { ...PAYMENT, releaseOn }, () => pay({ euros }));
+    const error = await outer({ euros: 1 }, { mandate }).catch((error) => error);
+    assert.ok(error instanceof mandat.InnerDenied && !(error instanceof mandat.Denied));
+    assert.ok(error.decision.reasonCodes.includes(reason) && error.reasonCodes.includes(reason));
+    assert.equal((await ledger.reservation(error.reservation)).state, state);
+    assert.match(error.message, /had started/);
+    assert.doesNotMatch(JSON.stringify(error) + inspect(error), /BUDGET_EXCEEDED|max_budget/);
+  }
+});
+
+test("a result whose work is still to come holds the call, whatever releaseOn says", async () => {
+  for (const result of [
+    (function* () {})(),
+    (async function* () {})(),
+    new ReadableStream(),
+    Readable.from([]),
+  ]) {
+    const { ledger, payer } = await scene();
+    const lazy = ledger.guard("pay", { ...PAYMENT, releaseOn: () => true }, () => result);
+    await assert.rejects(lazy({ euros: 5 }, { mandate: payer }), /read it to its end/);
+    assert.deepEqual(await states(ledger), ["held"]);
+  }
+  const { ledger, payer } = await scene();
+  await ledger.guard("pay", PAYMENT, () => new Set([1]))({ euros: 5 }, { mandate: payer });
+  assert.deepEqual(await states(ledger), []);
+});
+
+test("a look-up that misses denies, unless the mapping says that there is no such fact", async () => {
+  const { ledger, payer } = await scene();
+  const facts = () => ({ amount: null });
+  await assert.rejects(
+    ledger.guard("pay", { facts }, assert.fail)({}, { mandate: payer }),
+    denial("FACT_MISSING"),
+  );
+  assert.equal(
+    await ledger.guard("pay", { facts, amount: null }, () => 1)({}, { mandate: payer }),
+    1,
+  );
+});
+
+test("a slip in the options of a call is told its cure", async () => {
+  const { payer, pay } = await scene();
+  const signal = new AbortController();
+  await assert.rejects(
+    pay({ euros: 1 }, { mandate: payer, signal }),
+    /MALFORMED signal.*controller.signal/,
+  );
+  await assert.rejects(pay({ euros: 1 }, { mandate: Promise.resolve(payer) }), /await it/);
+  await assert.rejects(payer.delegate("child", { maxBudgt: 1 }), /did you mean "max_budget"/);
 });

@@ -67,6 +67,7 @@ test("a gate dispatches, settles and cancels", async () => {
   assert.equal((await gate.dispatch(...first)).state, "dispatched");
   assert.equal((await gate.settle(first[0], "committed", { amount: 7.5 })).committed, "7.5");
   await gate.close();
+  await assert.rejects(gate.authorize(first[1]), refusal("LEDGER_UNAVAILABLE"));
   assert.equal((await ledger.hold(chain, key).balance()).budget.available, "92.5");
 });
 
@@ -173,6 +174,6 @@ test("a closed ledger runs no tool", async () => {
   const { ledger, payer, pay } = await scene();
   await ledger.close();
   await ledger.close();
-  await assert.rejects(pay({ euros: 1 }, { mandate: payer }), refusal("NOT_FOUND"));
-  await assert.rejects(payer.delegate("child"), refusal("NOT_FOUND"));
+  await assert.rejects(pay({ euros: 1 }, { mandate: payer }), refusal("LEDGER_UNAVAILABLE"));
+  await assert.rejects(payer.delegate("child"), refusal("LEDGER_UNAVAILABLE"));
 });
