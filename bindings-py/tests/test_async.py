@@ -1,12 +1,16 @@
 import asyncio
 import inspect
 import itertools
+import pickle
+import sys
 import time
+import typing
 
+import pydantic
 import pytest
 
 import mandat
-from mandat import Denied, Mandate
+from mandat import Denied, InnerDenied, Mandate
 
 
 def eventually(condition):
@@ -37,6 +41,67 @@ def test_tasks_that_enter_one_mandate_keep_to_its_budget(payer, guard, sums):
     assert sum(isinstance(result, Denied) for result in results) == 10
     assert len({result for result in results if isinstance(result, str)}) == 10
     assert sums() == (100, 0)
+
+
+def test_a_call_keeps_the_mandate_and_attempt_that_it_was_made_with(payer, guard):
+    child = payer.share("agent:child")
+
+    @guard(repeatable=True)
+    async def pay(euros):
+        return Mandate.current()
+
+    async def main():
+        with child, mandat.attempt(idempotency_key="once"):
+            calls = [pay(5), pay(5)]
+        calls.append(pay(5))
+        with payer:
+            return [(await asyncio.gather(call, return_exceptions=True))[0] for call in calls]
+
+    first, again, without = asyncio.run(main())
+    assert first is child
+    assert (again.reason_codes, without.reason_codes) == (["ALREADY_EXECUTED"], ["MANDATE_MISSING"])
+    assert child.balance().budget.spent == 5
+
+
+@mandat.Ledger.memory([]).guard("read")
+async def read(page: int = 1) -> str:
+    """Reads."""
+
+
+def test_frameworks_see_a_coroutine_function(payer, guard):
+    class Till(pydantic.BaseModel):
+        @guard()
+        async def pay(self, euros: int):
+            return self
+
+    till = Till()
+    assert all(map(inspect.iscoroutinefunction, (read, Till.pay, till.pay)))
+    assert sys.version_info >= (3, 14) or asyncio.iscoroutinefunction(read)
+    assert (inspect.isfunction(read), read.__name__, read.__doc__) == (True, "read", "Reads.")
+    assert str(inspect.signature(read)) == "(page: int = 1) -> str"
+    assert typing.get_type_hints(read) == {"page": int, "return": str}
+    assert list(pydantic.TypeAdapter(read).json_schema()["properties"]) == ["page"]
+    assert pickle.loads(pickle.dumps(read)) is read
+    with payer:
+        assert asyncio.run(till.pay(5)) is till
+
+
+@pytest.mark.parametrize("in_group", [False, True])
+def test_a_denial_inside_an_async_tool_is_not_its_own(ledger, payer, guard, pay, in_group):
+    if in_group and sys.version_info < (3, 11):
+        pytest.skip("there are no task groups")
+
+    @guard()
+    async def outer(euros):
+        if not in_group:
+            return pay(500)
+        async with asyncio.TaskGroup() as group:
+            group.create_task(asyncio.to_thread(pay, 500))
+
+    with payer, pytest.raises(InnerDenied) as raised:
+        asyncio.run(outer(5))
+    assert raised.value.reason_codes == ["BUDGET_EXCEEDED"]
+    eventually(lambda: ledger.reservation(raised.value.reservation).state == "held")
 
 
 def test_an_async_look_up_needs_an_async_tool(guard):

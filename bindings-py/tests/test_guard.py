@@ -1,6 +1,6 @@
 import contextlib
-import contextvars
 import dataclasses
+import functools
 import inspect
 import pickle
 import traceback
@@ -9,7 +9,7 @@ from decimal import Decimal
 import pytest
 
 import mandat
-from mandat import ApprovalRequired, Denied, Key, Mandate, MandatError, Unsettled
+from mandat import ApprovalRequired, Denied, InnerDenied, Key, MandatError, Unsettled
 
 
 def test_a_guard_commits_until_the_budget_is_gone(payer, guard, sums):
@@ -31,6 +31,8 @@ def test_with_no_mandate_nothing_runs(ledger):
     with pytest.raises(Denied) as raised:
         tool()
     assert (ran, raised.value.reason_codes) == ([], ["MANDATE_MISSING"])
+    assert "`with mandate:`" in raised.value.__notes__[0]
+    assert str(raised.value) == str(raised.value.decision.public)
 
 
 def test_the_tool_gets_a_copy_that_the_look_up_cannot_change(payer, guard):
@@ -79,7 +81,7 @@ def test_self_and_a_context_are_left_out_but_reach_the_look_up(payer, guard):
     class Till:
         total: int = 0
 
-        @guard(exclude=["ctx"], facts=lambda self, ctx: {"resource": None})
+        @guard(exclude=["ctx"], facts=lambda self, ctx: {})
         def pay(self, ctx, euros):
             self.total += euros
             return ctx
@@ -98,7 +100,9 @@ def test_self_and_a_context_are_left_out_but_reach_the_look_up(payer, guard):
         ({"readonly": True}, MandatError, "read_only"),
         ({"exclude": ["context"]}, TypeError, "context"),
         ({"facts": lambda sku: {}}, TypeError, "sku"),
-        ({"release_on": [KeyError]}, TypeError, "class"),
+        ({"facts": lambda euros, qty=1: {}}, TypeError, "qty"),
+        ({"release_on": [KeyError()]}, TypeError, "release_on"),
+        ({"release_on": "KeyError"}, TypeError, "release_on"),
         ({"final_amount": 5}, TypeError, "final_amount"),
     ],
 )
@@ -121,7 +125,7 @@ def test_a_generator_is_refused_when_decorating(guard):
 
 def test_a_returned_generator_is_never_committed(payer, guard, sums):
     with payer, pytest.raises(TypeError, match="generator"):
-        guard()(lambda euros: (n for n in range(euros)))(5)
+        guard(release_on=TypeError)(lambda euros: (n for n in range(euros)))(5)
     assert sums() == (0, 5)
 
 
@@ -129,7 +133,7 @@ def test_a_returned_generator_is_never_committed(payer, guard, sums):
     ("error", "state"), [(OSError, "held"), (KeyboardInterrupt, "held"), (KeyError, "released")]
 )
 def test_an_exception_holds_unless_it_means_nothing_happened(ledger, payer, guard, error, state):
-    @guard(release_on=LookupError)
+    @guard(release_on=[LookupError])
     def pay(euros):
         raise error(mandat.current_reservation())
 
@@ -157,6 +161,7 @@ def test_an_unknown_final_amount_holds_the_call(ledger, payer, guard, bill):
     with payer, pytest.raises(Unsettled) as raised:
         guard(final_amount=lambda bill: bill["total"])(lambda euros: bill)(5)
     assert raised.value.result is bill
+    assert "final_amount" in raised.value.__notes__[0]
     assert ledger.reservation(raised.value.reservation).state == "held"
 
 
@@ -202,36 +207,74 @@ def test_every_error_pickles(issue, guard, pay, payer):
             pay(1)
 
     unsettled = guard(final_amount=lambda result: result)(lambda euros: "free")
-    for fail in (payer.delegate, lambda: pay(101), needs_approval, lambda: unsettled(1)):
+    outer = guard()(lambda euros: pay(101))
+    calls = (lambda: pay(101), lambda: unsettled(1), lambda: outer(1))
+    for fail in (payer.delegate, needs_approval, *calls):
         with payer, pytest.raises(MandatError) as raised:
             fail()
         error, again = raised.value, pickle.loads(pickle.dumps(raised.value))
         assert (type(again), str(again), vars(again)) == (type(error), str(error), vars(error))
 
 
-def test_mandates_nest(payer):
-    child = payer.delegate("agent:child")
+@pytest.mark.parametrize(("release_on", "state"), [((), "held"), (Denied, "released")])
+def test_a_denial_inside_a_tool_is_not_the_tools_own(ledger, issue, guard, pay, release_on, state):
+    rule = {"actions": "any", "above": 10, "approvers": [Key.generate()], "required": 1}
+    with issue(approval=[rule]), pytest.raises(InnerDenied, match="had started") as raised:
+        guard(release_on=release_on)(lambda euros: pay(50))(5)
+    error = raised.value
+    assert not isinstance(error, Denied)
+    assert isinstance(error.__cause__, ApprovalRequired)
+    assert error.decision is error.__cause__.decision
+    assert ledger.reservation(error.reservation).state == state
+
+
+def test_only_a_real_methods_first_parameter_is_left_out(issue, guard):
+    def book(cls, euros): ...
+
+    class Desk:
+        @staticmethod
+        @guard()
+        def static(cls, euros): ...
+
+        @classmethod
+        @guard()
+        def of_class(cls, euros): ...
+
+        def bound(self, cls, euros): ...
+
+    def digest(tool, *args):
+        with pytest.raises(ApprovalRequired) as raised:
+            tool(*args, 5)
+        return raised.value.decision.input_digest
+
+    with issue(approval=[{"actions": "any", "approvers": [Key.generate()], "required": 1}]):
+        for tool in (guard()(book), Desk.static, guard()(Desk().bound)):
+            assert digest(tool, "economy") == digest(tool, "economy") != digest(tool, "first")
+        assert digest(Desk.of_class) == digest(type("Branch", (Desk,), {}).of_class)
+
+
+def test_a_partial_gives_a_look_up_what_the_tool_does_not(ledger, payer, sums):
+    def quote(sku, prices):
+        return {"amount": prices[sku], "currency": "EUR"}
+
     with payer:
-        with child, payer:
-            assert Mandate.current() is payer
-        with child:
-            assert Mandate.current() is child
-        assert Mandate.current() is payer
-    assert Mandate.current() is None
+        ledger.guard("pay", facts=functools.partial(quote, prices={"A": 7}))(lambda sku: None)("A")
+    assert sums() == (7, 0)
 
 
-def test_a_block_that_ends_out_of_turn_leaves_only_its_own_mandate(payer):
-    child = payer.delegate("agent:child")
+def test_a_look_up_that_misses_denies_unless_the_tool_has_no_such_fact(ledger, payer, guard):
+    buy = ledger.guard("pay", currency="EUR", facts=lambda sku: {"amount": {}.get(sku)})
+    with payer:
+        with pytest.raises(Denied) as raised:
+            buy(lambda sku: pytest.fail("it ran"))("B")
+        assert guard(resource=None, facts=lambda: {"resource": None})(lambda euros: euros)(5) == 5
+    assert raised.value.reason_codes == ["FACT_MISSING"]
 
-    def steps():
-        with payer:
-            yield
 
-    here, elsewhere = steps(), steps()
-    contextvars.copy_context().run(next, elsewhere)
-    next(here)
-    with child:
-        here.close()
-        elsewhere.close()
-        assert Mandate.current() is child
-    assert Mandate.current() is None
+def test_a_keyword_cannot_hide_a_parameter(payer, guard):
+    pay = guard()(lambda euros, /, *rest, **more: pytest.fail("it ran"))
+    for name in ("euros", "rest"):
+        with payer, pytest.raises(Denied) as raised:
+            pay(90, **{name: 1})
+        assert raised.value.reason_codes == ["MALFORMED"]
+        assert raised.value.issues[0]["path"] == f"args.{name}"

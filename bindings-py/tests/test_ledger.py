@@ -153,8 +153,19 @@ def test_a_gate_takes_only_proofs_for_its_audience(ledger, issue, signed):
 def test_a_closed_ledger_runs_no_tool(ledger, payer, pay):
     with ledger:
         pass
-    with payer, pytest.raises(MandatError, match="closed"):
+    with payer, pytest.raises(MandatError, match="closed") as raised:
         pay(1)
+    assert raised.value.reason_codes == ["LEDGER_UNAVAILABLE"]
+    for sign in (payer.delegate, payer.share):
+        with pytest.raises(MandatError, match=r"LEDGER_UNAVAILABLE.*closed"):
+            sign("agent:late")
+
+
+def test_a_rule_for_no_action_and_a_misspelt_term_are_refused(org, issue):
+    with pytest.raises(MandatError, match="covers no action"):
+        issue(approval=[{"actions": [], "approvers": [org], "required": 1}])
+    with pytest.raises(MandatError, match='did you mean "max_uses"'):
+        issue(max_use=1)
 
 
 def test_dropping_a_ledger_closes_its_file(org, path):

@@ -35,6 +35,22 @@ class Order(pydantic.BaseModel, extra="allow"):
     site: pydantic.HttpUrl = pydantic.HttpUrl("https://example.com/")
 
 
+@dataclasses.dataclass
+class Parcel:
+    weight: int
+
+    def __post_init__(self):
+        self.to = "A"
+
+
+class SlottedParcel(Parcel):
+    __slots__ = ("to",)
+
+
+class Letter(pydantic.BaseModel):
+    _to: str = "A"
+
+
 def nested(depth):
     value = []
     for _ in range(depth):
@@ -71,6 +87,9 @@ def doubling():
         ((1, {"b", "a"}), [1, ["a", "b"]]),
         (OrderedDict(a=2**64 - 1, b=1.0), {"a": 2**64 - 1, "b": 1}),
         (Line("x", date(2027, 1, 2)), {"sku": "x", "due": "2027-01-02"}),
+        (Parcel(1), {"weight": 1, "to": "A"}),
+        (SlottedParcel(1), {"weight": 1, "to": "A"}),
+        (Letter(), {"_to": "A"}),
         (pydantic.RootModel[list[int]]([1]), [1]),
         (
             Order(unitPrice="1.50", more=True),
@@ -112,6 +131,7 @@ def test_true_is_not_one(ledger, signed):
         b"hunter2",
         {1: "hunter2"},
         Line,
+        Order(unitPrice=1, price=2),
         threading.Lock(),
     ],
     ids=lambda value: type(value).__name__,

@@ -6,7 +6,7 @@ from ._balance import Balance, Meter, Revocation, Standing, Tree, Trees
 from ._context import attempt, current_reservation
 from ._decision import CallSummary, Decision, Explanation, Issue, PublicView
 from ._draft import lint
-from ._errors import ApprovalRequired, Denied, MandatError, Unsettled
+from ._errors import ApprovalRequired, Denied, InnerDenied, MandatError, Unsettled
 from ._history import Event, Reservation
 from ._key import Key, approve
 from ._ledger import Ledger
@@ -22,6 +22,7 @@ __all__ = [
     "Denied",
     "Event",
     "Explanation",
+    "InnerDenied",
     "Issue",
     "Key",
     "Ledger",

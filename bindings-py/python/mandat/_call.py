@@ -8,10 +8,10 @@ from inspect import isasyncgen, isgenerator
 from typing import Any
 
 from ._bridge import ask
-from ._context import Scope, current_scope
+from ._context import Scope
 from ._decision import decision
-from ._errors import MandatError, Unsettled, denial
-from ._mandate import Mandate
+from ._entered import Block
+from ._errors import InnerDenied, MandatError, Unsettled, denial, denial_in, note
 from ._native import Handle, Json
 from ._tool import Tool
 
@@ -20,17 +20,23 @@ _IMMUTABLE = frozenset({str, int, float, bool, type(None)})
 
 class Call:
     def __init__(
-        self, ledger: Handle, tool: Tool, args: tuple[Any, ...], kwargs: dict[str, Any]
+        self,
+        ledger: Handle,
+        tool: Tool,
+        block: Block,
+        scope: Scope,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
     ) -> None:
         self.tool = tool
-        self._ledger = ledger
-        self._outer = current_scope.get()
-        self._fields = dict(self._outer.options)
-        if mandate := Mandate.current():
+        self._ledger, self._block, self._outer = ledger, block, scope
+        self._fields = dict(scope.options)
+        if mandate := block.mandate:
             self._fields["mandate"] = mandate._handle
         self._refusal: dict[str, object] | None = None
         self._cause: Exception | None = None
         self._reservation = ""
+        self._has_returned = False
 
         self._bound = tool.bind(args, kwargs)
         parameters = tool.checked_parameters(self._bound)
@@ -44,6 +50,9 @@ class Call:
         if not self._json.is_valid:
             # `begin` gives the better denial, which names the value at fault.
             self._refusal = None
+        elif name := tool.named_twice(self._bound):
+            message = "names both a parameter and a member of **kwargs: rename one"
+            self._refusal = {"path": f"args.{name}", "message": message}
         # A look-up may cost or reveal something, so it is not run for a call that cannot be made.
         self.needs_look_up = bool(
             tool.look_up and mandate and self._json.is_valid and not self._refusal
@@ -73,8 +82,14 @@ class Call:
             error = denial(decision(answer))
             # Kept for a debugger, but out of tracebacks: its text may hold the arguments.
             error.__context__ = self._cause
+            if self._block.cure:
+                note(error, self._block.cure)
             raise error from None
         self._reservation = answer["reservation"]
+
+    def under_its_mandate(self) -> Block:
+        """For the part of a call that is awaited, maybe under another mandate."""
+        return Block(self._block.mandate)
 
     def running(self) -> Scope:
         return Scope({}, self._reservation)
@@ -84,6 +99,7 @@ class Call:
 
     def cost(self, result: object) -> bytes | Json:
         """The body for `commit`. It raises if the tool has handed back work that is not done."""
+        self._has_returned = True
         if isgenerator(result) or isasyncgen(result) or isinstance(result, Future):
             kind = type(result).__name__
             raise TypeError(f"a guarded tool returned a {kind}, so its outcome is unknown")
@@ -101,12 +117,23 @@ class Call:
             self._finish("returned", cost)
         except MandatError as error:
             unsettled = Unsettled(result, self._reservation, error)
+            if self._cause:
+                note(unsettled, f"final_amount raised {type(self._cause).__name__}.")
+            else:
+                source = "with what final_amount gave" if self.tool.final_amount else "the call"
+                note(unsettled, f"The ledger could not commit {source}: {error}")
             raise unsettled from (self._cause or error)
 
     def fail(self, error: BaseException) -> None:
+        did_nothing = not self._has_returned and isinstance(error, self.tool.release_on)
         # If this fails too, the call stays dispatched, and the tool's exception matters more.
         with suppress(MandatError):
-            self._finish("did_nothing" if isinstance(error, self.tool.release_on) else "failed")
+            self._finish("did_nothing" if did_nothing else "failed")
+
+    def raise_if_denied_inside(self, error: BaseException) -> None:
+        """A `Denied` from here would say that this tool did not run, and invite a retry."""
+        if isinstance(error, Exception) and (denied := denial_in(error)):
+            raise InnerDenied(denied.decision, self._reservation) from error
 
     def release(self) -> None:
         """For a call whose tool was never started."""
@@ -121,7 +148,7 @@ class Call:
             return ask({"op": "begin", **request, **self._fields}, self._json)
         except MandatError as error:
             issue = error.issues[0]
-            if issue["reason"] == "NOT_FOUND":
+            if issue["reason"] == "LEDGER_UNAVAILABLE":
                 # The ledger is closed, so it cannot record a denial either.
                 raise
         # The facts or the attempt could not be read.

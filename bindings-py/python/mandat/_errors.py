@@ -36,6 +36,21 @@ class ApprovalRequired(Denied):
     """The call lacks nothing but approvals of `decision.input_digest`."""
 
 
+class InnerDenied(MandatError):
+    """The tool had started, as `reservation`, when a guarded call that it made got `decision`."""
+
+    def __init__(self, decision: Decision, reservation: str) -> None:
+        self.decision = decision
+        self.reservation = reservation
+        super().__init__(decision.reason_codes, decision.issues)
+
+    def _text(self) -> str:
+        return (
+            "the tool had started when a call that it made was denied, so it may have had effects: "
+            f"{self.decision.public}"
+        )
+
+
 class Unsettled(MandatError):
     """The tool ran and gave `result`, but the call could not be committed."""
 
@@ -50,6 +65,19 @@ class Unsettled(MandatError):
 
 def denial(decision: Decision) -> Denied:
     return (ApprovalRequired if decision.effect == "approval_required" else Denied)(decision)
+
+
+def denial_in(error: BaseException) -> Denied | None:
+    """The error if it is a denial, or the first one in an exception group."""
+    if isinstance(error, Denied):
+        return error
+    members = getattr(error, "exceptions", ()) if hasattr(error, "subgroup") else ()
+    return next(filter(None, map(denial_in, members)), None)
+
+
+def note(error: Exception, text: str) -> None:
+    """For the developer, in a traceback. It is `add_note`, which Python 3.10 lacks."""
+    vars(error).setdefault("__notes__", []).append(text)
 
 
 def failure(reason: str, message: str, path: str = "") -> MandatError:

@@ -10,6 +10,9 @@ from inspect import isawaitable
 from typing import Any
 
 from ._call import Call
+from ._context import Scope, current_scope
+from ._coroutine import as_coroutine_function
+from ._entered import Block, current
 from ._errors import MandatError
 from ._native import Handle
 from ._tool import Function, Tool
@@ -20,7 +23,7 @@ _GRACE_SECONDS = 1
 
 def guarded(tool: Tool, ledger: Handle, on_disk: bool) -> Function:
     def call_sync(*args: Any, **kwargs: Any) -> Any:
-        call = Call(ledger, tool, args, kwargs)
+        call = Call(ledger, tool, current(), current_scope.get(), args, kwargs)
         if call.needs_look_up:
             with call.looking_up():
                 call.found(call.look_up())
@@ -35,14 +38,22 @@ def guarded(tool: Tool, ledger: Handle, on_disk: bool) -> Function:
             cost = call.cost(result)
         except BaseException as error:
             call.fail(error)
+            call.raise_if_denied_inside(error)
             raise
         call.commit(result, cost)
         return result
 
-    async def call_async(*args: Any, **kwargs: Any) -> Any:
-        call = Call(ledger, tool, args, kwargs)
+    def call_async(*args: Any, **kwargs: Any) -> Any:
+        # The mandate and the attempt are the caller's, whoever awaits the call.
+        return when_awaited(current(), current_scope.get(), args, kwargs)
+
+    @functools.wraps(tool.function)
+    async def when_awaited(
+        block: Block, scope: Scope, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Any:
+        call = Call(ledger, tool, block, scope, args, kwargs)
         if call.needs_look_up:
-            with call.looking_up():
+            with call.under_its_mandate(), call.looking_up():
                 facts = call.look_up()
                 call.found(await facts if isawaitable(facts) else facts)
         if on_disk:
@@ -51,7 +62,8 @@ def guarded(tool: Tool, ledger: Handle, on_disk: bool) -> Function:
             call.begin()
         return await _conclude(call, call.run, on_disk)
 
-    return functools.wraps(tool.function)(call_async if tool.is_async else call_sync)
+    guard = functools.wraps(tool.function)(call_async if tool.is_async else call_sync)
+    return as_coroutine_function(guard) if tool.is_async else guard
 
 
 async def _begin_in_worker(call: Call) -> None:
@@ -73,7 +85,7 @@ async def _begin_in_worker(call: Call) -> None:
 
 async def _conclude(call: Call, start: Callable[[], Awaitable[Any]], on_disk: bool) -> Any:
     try:
-        with call.running():
+        with call.under_its_mandate(), call.running():
             result = await start()
             while isawaitable(result):
                 result = await result
@@ -83,6 +95,7 @@ async def _conclude(call: Call, start: Callable[[], Awaitable[Any]], on_disk: bo
             await _clean_up(functools.partial(call.fail, error), error)
         else:
             call.fail(error)
+        call.raise_if_denied_inside(error)
         raise
     if on_disk:
         await _outcome(_submit(functools.partial(call.commit, result, cost)))

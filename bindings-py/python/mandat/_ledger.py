@@ -27,10 +27,11 @@ class Ledger:
     Its methods wait for the disk without holding the GIL.
     """
 
-    __slots__ = ("_audience", "_handle", "_id", "_on_disk")
+    __slots__ = ("_audience", "_handle", "_id", "_is_closed", "_on_disk")
     _audience: str
     _handle: Handle
     _id: str
+    _is_closed: bool
     _on_disk: bool
 
     def __init__(self) -> None:
@@ -192,7 +193,8 @@ class Ledger:
         self._ask("register_agent", subject=subject, keys=listed(keys))
 
     def close(self) -> None:
-        """Ends the use of this object and its guards. Its mandates keep the file open."""
+        """Ends the use of this object, its guards, and delegation from its mandates."""
+        self._is_closed = True
         ask({"op": "free", "handle": self._handle})
 
     def __enter__(self) -> "Ledger":
@@ -212,6 +214,7 @@ def described(fields: dict[str, Any], on_disk: bool) -> Ledger:
     ledger = object.__new__(Ledger)
     ledger._handle, ledger._on_disk = Handle(fields["handle"]), on_disk
     ledger._id, ledger._audience = fields["id"], fields["audience"]
+    ledger._is_closed = False
     return ledger
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping
-from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
-from . import _draft
+from . import _draft, _entered
 from ._authority import Authority, authority
 from ._balance import Balance
 from ._bridge import ask, given, text_or_value
@@ -17,9 +17,6 @@ from ._values import simpler
 
 if TYPE_CHECKING:
     from ._ledger import Ledger
-
-# The stack lives in the context, not in a Mandate, which many tasks may have entered at once.
-_entered: ContextVar[tuple[Mandate, ...]] = ContextVar("mandat.mandates", default=())
 
 
 class Mandate:
@@ -33,9 +30,8 @@ class Mandate:
 
     @staticmethod
     def current() -> Mandate | None:
-        """The innermost mandate that this task or thread has entered."""
-        entered = _entered.get()
-        return entered[-1] if entered else None
+        """The mandate that a guarded call would have here."""
+        return _entered.current().mandate
 
     @property
     def id(self) -> str:
@@ -96,15 +92,11 @@ class Mandate:
         return self._ledger.balance(self)
 
     def __enter__(self) -> Mandate:
-        _entered.set((*_entered.get(), self))
+        _entered.enter(self, sys._getframe(1))
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        # A generator's block can end out of turn, or in another context, so this is not a pop.
-        innermost_first = list(reversed(_entered.get()))
-        if self in innermost_first:
-            innermost_first.remove(self)
-            _entered.set(tuple(reversed(innermost_first)))
+    def __exit__(self, kind: object, *exception: object) -> None:
+        _entered.leave(self, sys._getframe(1), is_closing=kind is GeneratorExit)
 
     def __repr__(self) -> str:
         return f"<mandat.Mandate {self.subject!r} {self.id}>"
@@ -112,6 +104,8 @@ class Mandate:
     def _child(
         self, draft: _draft.Source, key: Key | None, terms: dict[str, object], share: bool
     ) -> Mandate:
+        if self._ledger is not None and self._ledger._is_closed:
+            raise failure("LEDGER_UNAVAILABLE", "is closed: open it again", "ledger")
         if isinstance(draft, str) and _draft.is_subject(draft):
             draft, terms = {}, dict(subject=draft, **terms)
         request = {"op": "delegate", "mandate": self._handle, "share": share}
