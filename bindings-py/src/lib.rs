@@ -1,12 +1,13 @@
 //! `mandat._native`: the bridge, and the `mandat` command.
 
 mod convert;
+mod forks;
 
 use pyo3::prelude::*;
 
 #[pymodule]
 mod _native {
-    use crate::convert;
+    use crate::{convert, forks};
     use mandat::bridge::{self, Input};
     use mandat::{Error, json::Value};
     use pyo3::{prelude::*, types::PyBytes};
@@ -21,7 +22,19 @@ mod _native {
             Err(_) => Input::Value(body.cast::<Json>()?.try_borrow_mut()?.take()),
         };
         let fields = Input::Value(convert::to_json(request)?);
-        Ok(request.py().detach(|| bridge::call(fields, body)))
+        Ok(request.py().detach(|| forks::held_off(|| bridge::call(fields, body))))
+    }
+
+    /// Waits until no other thread is in `call`, and keeps them out.
+    #[pyfunction]
+    fn before_fork(py: Python<'_>) {
+        py.detach(forks::begin);
+    }
+
+    /// Lets them in again, in the parent and in the child.
+    #[pyfunction]
+    fn after_fork() {
+        forks::end();
     }
 
     /// Runs a command line, the program's name first, and returns the exit status.

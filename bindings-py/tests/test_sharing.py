@@ -142,6 +142,25 @@ def test_forked_processes_keep_to_one_budget(payer, guard, sums):
 
 
 @needs_fork
+@on_file
+@pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")
+def test_a_fork_waits_for_another_threads_transaction(payer, pay):
+    stop = threading.Event()
+
+    def keep_busy():
+        while not stop.is_set():
+            allows(pay, payer.share("agent:busy", max_budget=0), 1)
+
+    with ThreadPoolExecutor() as pool:
+        busy = pool.submit(keep_busy)
+        try:
+            assert in_forks(lambda: allows(pay, payer, 1), 20) == [1] * 20
+        finally:
+            stop.set()
+        busy.result()
+
+
+@needs_fork
 @pytest.mark.parametrize("ledger", ["memory"], indirect=True)
 def test_a_memory_ledger_refuses_use_after_a_fork(ledger, signed):
     call = signed()

@@ -1,12 +1,16 @@
 """Requests to the Rust side, which holds every rule. `docs/bridge.md` lists them."""
 
 import json
+import os
 from typing import Any
 
 from ._errors import MandatError
-from ._native import Json, call
+from ._native import Json, after_fork, before_fork, call
 
 _decode = json.JSONDecoder().raw_decode
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=before_fork, after_in_parent=after_fork, after_in_child=after_fork)
 
 
 def ask(request: dict[str, object], body: bytes | Json = b"") -> Any:
