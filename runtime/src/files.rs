@@ -1,6 +1,6 @@
 //! Reading the files that people keep, and making the ones that hold secrets.
 
-use crate::{Draft, Error, Mapping, Reason};
+use crate::{Draft, Error, Reason};
 use mandat_core::{limits, without_bom};
 use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind, Read};
@@ -9,11 +9,6 @@ use std::path::Path;
 /// Reads a draft's file.
 pub fn read_draft(path: impl AsRef<Path>) -> Result<Draft, Error> {
     Draft::parse(read(path.as_ref())?)
-}
-
-/// Reads a mapping's file.
-pub fn read_mapping(path: impl AsRef<Path>) -> Result<Mapping, Error> {
-    Mapping::parse(read(path.as_ref())?)
 }
 
 /// A file's text, without the byte-order mark and the line ends that editors and shells put around it.

@@ -57,8 +57,13 @@ impl Ledger {
         unrecorded(&World::system(), None, error)
     }
 
+    /// The operation that decides a call at this gate.
+    pub(crate) fn authorization(&self, call: Result<VerifiedCall, Error>) -> Authorize {
+        Authorize { call, audience: self.shared_audience().clone() }
+    }
+
     pub(crate) fn authorize_verified(&self, call: Result<VerifiedCall, Error>) -> Decision {
-        let operation = Authorize { call, audience: self.shared_audience().clone() };
+        let operation = self.authorization(call);
         self.decided(self.execute(&operation), &operation.call)
     }
 
@@ -66,7 +71,7 @@ impl Ledger {
         &self,
         call: Result<VerifiedCall, Error>,
     ) -> Result<Permit, Denied> {
-        let operation = Begin(Authorize { call, audience: self.shared_audience().clone() });
+        let operation = Begin(self.authorization(call));
         Permit::new(self, self.decided(self.execute(&operation), &operation.0.call))
     }
 

@@ -7,7 +7,7 @@ use crate::{
     Amount, Attempt, Decision, Error, Facts, Ledger, Mandate, Mapping, Outcome, PublicView, Reason,
     ReservationId, VerifiedCall,
 };
-use mandat_core::ledger::{Authorize, Begin, Cancel, Dispatch, Settle};
+use mandat_core::ledger::{Begin, Cancel, Dispatch, Settle};
 use serde::Serialize;
 use serde_json::json;
 
@@ -62,7 +62,7 @@ pub async fn begin(request: &Request) -> Answer {
         }))
     };
     let call = request.json(sign).unwrap_or_else(|error| Err(error.under("args")));
-    let begin = Begin(Authorize { call, audience: ledger.shared_audience().clone() });
+    let begin = Begin(ledger.authorization(call));
     shown(&ledger.decided(request.run(&ledger, &begin).await, &begin.0.call))
 }
 
@@ -118,7 +118,7 @@ async fn settled(
 }
 
 async fn decide(request: &Request, ledger: &Ledger, call: Result<VerifiedCall, Error>) -> Answer {
-    let authorize = Authorize { call, audience: ledger.shared_audience().clone() };
+    let authorize = ledger.authorization(call);
     shown(&ledger.decided(request.run(ledger, &authorize).await, &authorize.call))
 }
 

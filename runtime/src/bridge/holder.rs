@@ -13,7 +13,7 @@ use serde_json::json;
 use std::sync::Arc;
 
 pub fn generate_key(request: &Request) -> Answer {
-    request.takes_nothing()?;
+    take!(request;);
     key_described(Key::generate())
 }
 
@@ -72,7 +72,7 @@ pub fn approve(request: &Request) -> Answer {
 }
 
 pub fn inspect(request: &Request) -> Answer {
-    request.takes_nothing()?;
+    take!(request;);
     let chain = VerifiedChain::from_text(request.text()?, &NoCache)?;
     chain.check_narrowing().and_then(|()| ok(&chain.links()))
 }

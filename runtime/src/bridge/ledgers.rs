@@ -5,7 +5,7 @@ use super::request::{Answer, Request, list_of, ok, take};
 use crate::json::{Dialect, Value};
 use crate::testing::TestClock;
 use crate::world::World;
-use crate::{Clock, Error, Ledger, PublicKey, Time};
+use crate::{Clock, Error, Ledger, PublicKey, SystemClock, Time};
 use mandat_core::ledger::{Create, Identify, ledger_id};
 use serde_json::json;
 
@@ -48,7 +48,7 @@ pub fn clock(request: &Request) -> Answer {
     take!(request; ; clock: get::<TestClock>, now: |now| Time::read(now, Dialect::Draft));
     match clock {
         None => {
-            let now = now.unwrap_or_else(|| World::system().clock.now());
+            let now = now.unwrap_or_else(|| SystemClock.now());
             ok(&json!({"handle": keep(TestClock::new(now)), "now": now}))
         }
         Some(clock) => {

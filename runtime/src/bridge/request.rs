@@ -59,12 +59,6 @@ impl Request {
             .text()
     }
 
-    pub fn takes_nothing(&self) -> Result<(), Error> {
-        let mut fields = json::Fields::of(&self.fields)?;
-        fields.required("op", |_| Ok(()));
-        fields.finish(|| Some(()))
-    }
-
     pub fn has_body(&self) -> bool {
         !matches!(&self.body, Input::Text(text) if text.is_empty())
     }
