@@ -102,7 +102,7 @@ fn guarded_call(name: &'static str, org: Organisation) -> Result<Row> {
             Ok((orderer.mandate.clone(), orderer.order()))
         },
         move |(mandate, order)| {
-            guard.call(mandate, take(order))?;
+            guard.call(&*mandate, take(order))?;
             Ok(())
         },
     ))

@@ -10,7 +10,7 @@ pub fn authorize(gate: &Gate) -> Result<Report, Error> {
     let call = input::bytes(STDIN)?;
     let decision = match gate.open() {
         Ok(ledger) => ledger.authorize_json(without_bom(&call)),
-        Err(error) => Ledger::unreachable(error),
+        Err(error) => Ledger::unreachable(error, false),
     };
     let status = match decision.effect {
         Effect::Allow => 0,

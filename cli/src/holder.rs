@@ -79,7 +79,7 @@ pub fn approve(key: Option<&Path>, call: &str, ttl: Ttl) -> Result<Report, Error
         return Ok(Report::new(&json!({"approves": digest}), what)?
             .remark("Nothing is approved yet: add --key PEM."));
     };
-    let approval = mandat::approve(&key, digest, ttl)?;
+    let approval = mandat::sign_approval(&key, digest, ttl)?;
     let report = Report::data(&json!({"approval": approval, "approves": digest}), approval)?;
     Ok(report.remark(format!("Approved for one use within {ttl}: {what}")))
 }
@@ -88,10 +88,16 @@ pub fn approve(key: Option<&Path>, call: &str, ttl: Ttl) -> Result<Report, Error
 fn to_approve(path: &str, key: Option<&Key>) -> Result<(Digest, String), Error> {
     let text = input::text(path)?;
     let value = Value::parse(text.as_bytes())?;
-    let call = VerifiedCall::from_value(&value, &NoCache)?;
-    if let Some(key) =
-        key.map(Key::public).filter(|key| !call.chain().leaf().authority().has_approver(key))
-    {
+    let call = VerifiedCall::from_value(&value, &NoCache, &Default::default())?;
+    if let Some(key) = key.map(Key::public).filter(|key| {
+        !call
+            .chain()
+            .leaf()
+            .authority()
+            .approval
+            .iter()
+            .any(|rule| rule.quorum.approvers.contains(key))
+    }) {
         return Err(Error::malformed(format!("no approval rule of this call's chain names {key}"))
             .under("--key"));
     }

@@ -33,7 +33,7 @@ pub fn agent(
     AgentCommand::Register { ledger, subject, keys }: AgentCommand,
 ) -> Result<Report, Error> {
     let keys = input::public_keys(&keys)?;
-    ledger.open()?.register_agent(&subject, keys.clone())?;
+    ledger.open()?.register_agent(&subject, keys.clone(), None)?;
     let text = format!(
         "{} may now be used only by:\n{}",
         subject.escape_debug(),

@@ -68,7 +68,7 @@ fn link(link: &Arc<VerifiedLink>) -> String {
     );
     for rule in &has.approval {
         let above = rule.above.map_or(String::new(), |above| format!(" above {above}"));
-        let who = format!("{} of {}", rule.required, words::value(&rule.approvers));
+        let who = format!("{} of {}", rule.quorum.required, words::value(&rule.quorum.approvers));
         row(
             "approval",
             format!("{}{above}: {who}", words::value(&rule.actions)),

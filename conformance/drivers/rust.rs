@@ -56,9 +56,13 @@ fn answer(request: &Request, ledger: &mut Ledger, clock: &TestClock) -> Result<J
         "resume" => ledger.resume(request.parsed::<Target>("target")?).map(|_| done)?,
         "add_root" => ledger.add_root(request.parsed("key")?).map(|()| done)?,
         "remove_root" => ledger.remove_root(request.parsed("key")?).map(|()| done)?,
-        "register_agent" => {
-            ledger.register_agent(request.text("subject")?, request.list("keys")?).map(|()| done)?
-        }
+        "register_agent" => ledger
+            .register_agent(
+                request.text("subject")?,
+                request.list("keys")?,
+                request.optional("version"),
+            )
+            .map(|()| done)?,
         "issue" => json!({"chain": ledger.issue(&request.key("key")?, request.draft()?)?.chain()}),
         "delegate" => {
             let sign = if request.0["share"] == true { Mandate::share } else { Mandate::delegate };
@@ -76,7 +80,7 @@ fn answer(request: &Request, ledger: &mut Ledger, clock: &TestClock) -> Result<J
         }
         "approve" => {
             let (key, ttl) = (request.key("key")?, Ttl::read(&Value::of(&request.0["ttl"])?)?);
-            json!({"approval": ledger.approve(&key, request.parsed("input_digest")?, ttl)?})
+            json!({"approval": ledger.sign_approval(&key, request.parsed("input_digest")?, ttl)?})
         }
         "guard" => guard(request, ledger)?,
         other => return Err(Error::malformed(format!("the protocol has no {other}"))),
@@ -113,12 +117,6 @@ fn guard(request: &Request, ledger: &Ledger) -> Result<Json, Error> {
     let approvals: Vec<_> = approvals.filter_map(Json::as_str).map(String::from).collect();
     let idempotency_key = request.optional("idempotency_key");
     let attempt = Attempt { purpose: None, idempotency_key, approvals: &approvals };
-    if request.optional("chain").is_none() {
-        // A guard's type demands a mandate; only its first half can be called without one.
-        let begun = ledger.begin_tool(None, action, &mapping, &Value::of(args)?, None, attempt);
-        return Ok(begun
-            .map_or_else(refused, |run| json!({"ran": true, "reservation": run.reservation()})));
-    }
     let returns = request.text("tool")? == "returns";
     let did_nothing = request.text("tool")? == "does_nothing";
     let mut guard = ledger
@@ -132,12 +130,15 @@ fn guard(request: &Request, ledger: &Ledger) -> Result<Json, Error> {
     if let Some(amount) = request.amount("final_amount")? {
         guard = guard.final_amount(move |_| amount);
     }
-    match guard.call_with(&request.mandate(ledger)?, args.clone(), attempt) {
+    let mandate = request.optional("chain").map(|_| request.mandate(ledger)).transpose()?;
+    match guard.call_with(mandate.as_ref(), args.clone(), attempt) {
         Ok(run) | Err(GuardError::Tool(run)) => {
             Ok(json!({"ran": true, "reservation": run.reservation}))
         }
         Err(GuardError::Denied(denied)) => Ok(refused(denied)),
-        Err(GuardError::Unsettled { error, .. }) => Err(error),
+        Err(GuardError::Unsettled { error, .. } | GuardError::Obligation { error, .. }) => {
+            Err(error)
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use crate::json::{Dialect, Value};
 use crate::jws::{self, Signed};
 use crate::{Digest, Error, PublicKey, Signer, Stamp, Time, Ttl};
 use alloc::string::String;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 const TYP: &str = "mandat-approval";
 
@@ -24,7 +24,7 @@ pub fn sign_approval(
     jws::sign(TYP, &jws::payload(&payload, stamp)?, approver)
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Approval {
     pub id: Digest,
     pub approver: PublicKey,
@@ -33,6 +33,11 @@ pub(crate) struct Approval {
 }
 
 impl Approval {
+    pub fn verify(text: &str) -> Result<Approval, Error> {
+        let (signed, approval) = Approval::parse(text)?;
+        signed.forgery(None).map_or(Ok(approval), |issue| Err(issue.into()))
+    }
+
     pub fn parse(text: &str) -> Result<(Signed<'_>, Approval), Error> {
         let (signed, (approves, expires_at)) =
             Signed::open(text, TYP, None, |mut fields, _, _| {

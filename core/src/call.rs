@@ -1,12 +1,13 @@
 //! A call as a gate hands it to the ledger, and stages 1 and 2 of its decision.
 
 use crate::approval::Approval;
+use crate::arguments::CheckedArguments;
 use crate::json::{self, Dialect, Fields, Value};
 use crate::jws::Signed;
-use crate::proof::{Proof, SignedProof, args_digest};
+use crate::proof::{Proof, SignedProof, canonical_args};
 use crate::{
-    Chain, ChainCache, Digest, Error, Facts, Issue, MandateId, PublicKey, Reason, Text, Time,
-    VerifiedChain,
+    BusinessState, Chain, ChainCache, Digest, Error, Facts, Issue, MandateId, Policy, PublicKey,
+    Reason, SignedBundle, Text, Time, VerifiedChain,
 };
 use crate::{chain, limits};
 use alloc::{format, string::String, sync::Arc, vec::Vec};
@@ -31,6 +32,12 @@ pub struct Call<'a> {
     /// The gate's word that this call may run while the outcome of an identical one is unknown.
     #[serde(skip_serializing_if = "core::ops::Not::not")]
     pub repeatable: bool,
+    /// What the gate looked up besides the facts.
+    #[serde(skip_serializing_if = "BusinessState::is_empty")]
+    pub state: BusinessState,
+    /// The types of obligation that the gate can carry out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub handles: Vec<Text>,
 }
 
 impl<'a> Call<'a> {
@@ -50,11 +57,19 @@ impl<'a> Call<'a> {
             args,
             facts,
             repeatable: false,
+            state: BusinessState::default(),
+            handles: Vec::new(),
         }
     }
 
     /// Stages 1 and 2. The call takes the same path as one that arrives as text.
-    pub fn verify(&self, cache: &dyn ChainCache) -> Result<VerifiedCall, Error> {
+    pub fn verify(
+        &self,
+        cache: &dyn ChainCache,
+        policy: &Arc<Policy>,
+    ) -> Result<VerifiedCall, Error> {
+        let handles = self.handles.iter().map(|kind| kind.as_str().into());
+        let state = (!self.state.is_empty()).then(|| Value::of(&self.state)).transpose()?;
         let approvals = self.approvals.iter().map(|approval| approval.as_str().into());
         let call = Value::from_members([
             ("action", Some(self.action.as_str().into())),
@@ -62,10 +77,12 @@ impl<'a> Call<'a> {
             ("args", Some(self.args.borrowed())),
             ("chain", Some(self.chain.as_str().into())),
             ("facts", Some(self.facts.to_value())),
+            ("handles", Some(Value::Array(handles.collect()))),
             ("proof", Some(self.proof.as_str().into())),
             ("repeatable", Some(Value::Bool(self.repeatable))),
+            ("state", state),
         ]);
-        VerifiedCall::from_value(&call, cache)
+        VerifiedCall::from_value(&call, cache, policy)
     }
 }
 
@@ -99,6 +116,9 @@ pub struct CallSummary {
     pub args: Digest,
     /// What the call touches and costs.
     pub facts: Facts,
+    /// What the gate looked up.
+    #[serde(default, skip_serializing_if = "BusinessState::is_empty")]
+    pub state: BusinessState,
     /// What approvals and dispatch bind to.
     pub input_digest: Digest,
 }
@@ -111,7 +131,7 @@ impl CallSummary {
 }
 
 /// A call whose form and signatures are sound. Only [`VerifiedCall::from_value`] makes one.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct VerifiedCall {
     chain: VerifiedChain,
     summary: Arc<CallSummary>,
@@ -124,17 +144,37 @@ pub struct VerifiedCall {
     pub(crate) nonce: Digest,
     pub(crate) idempotency_key: Option<Digest>,
     pub(crate) fingerprint: Digest,
+    /// For an approver to read.
+    pub(crate) canonical_args: String,
+    pub(crate) arguments: CheckedArguments,
+    pub(crate) handles: Vec<Text>,
+    /// The policy that it was verified under, and what that policy's catalog made of it.
+    pub(crate) policy: Arc<Policy>,
+    pub(crate) as_in_catalog: Result<(), Error>,
 }
 
 impl VerifiedCall {
-    /// Stages 1 and 2, from JSON text.
-    pub fn from_json(text: &[u8], cache: &dyn ChainCache) -> Result<Self, Error> {
-        VerifiedCall::from_value(&Value::parse(text)?, cache)
+    /// Stages 1 and 2. All else that reads the arguments is worked out here too, for its own stage.
+    pub fn from_value(
+        call: &Value,
+        cache: &dyn ChainCache,
+        policy: &Arc<Policy>,
+    ) -> Result<Self, Error> {
+        ParsedCall::read(call, cache)?.verify(policy)
     }
 
-    /// Stages 1 and 2.
-    pub fn from_value(call: &Value, cache: &dyn ChainCache) -> Result<Self, Error> {
-        ParsedCall::read(call, cache)?.verify()
+    /// The paths that a gate must follow the links in, before [`VerifiedCall::resolve`]. Some may repeat.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.arguments.paths()
+    }
+
+    /// Takes where each of [`VerifiedCall::paths`] really leads, or `None` if that cannot be told.
+    pub fn resolve<'r>(&mut self, real: impl Fn(&str) -> Option<&'r str>) {
+        self.arguments.resolve(&self.chain, real);
+    }
+
+    pub(crate) fn bundle(&self) -> Option<&SignedBundle> {
+        self.policy.governing(&self.summary.action)
     }
 
     /// The holder's chain.
@@ -148,14 +188,22 @@ impl VerifiedCall {
     }
 }
 
+impl core::fmt::Debug for VerifiedCall {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        self.summary.fmt(f)
+    }
+}
+
 struct ParsedCall<'a> {
     chain: Chain<'a>,
     proof: SignedProof<'a>,
     approvals: Vec<(Signed<'a>, Approval)>,
     action: &'a str,
-    args: Digest,
+    args: (&'a Value<'a>, String),
     facts: Facts,
     repeatable: bool,
+    state: BusinessState,
+    handles: Vec<Text>,
 }
 
 impl<'a> ParsedCall<'a> {
@@ -171,9 +219,11 @@ impl<'a> ParsedCall<'a> {
             _ => json::list(approvals, |approval| Approval::parse(approval.text()?)),
         });
         let action = fields.required("action", Value::text);
-        let args = fields.required("args", args_digest);
+        let args = fields.required("args", |args| Ok((args, canonical_args(args)?)));
         let facts = fields.optional("facts", |facts| Facts::read(facts, Dialect::Wire));
         let repeatable = fields.optional("repeatable", Value::flag);
+        let state = fields.optional("state", BusinessState::read);
+        let handles = fields.optional("handles", |types| json::list(types, Value::name));
         fields.finish(|| {
             Some(ParsedCall {
                 chain: chain?,
@@ -183,19 +233,23 @@ impl<'a> ParsedCall<'a> {
                 args: args?,
                 facts: facts.unwrap_or_default(),
                 repeatable: repeatable.unwrap_or(false),
+                state: state.unwrap_or_default(),
+                handles: handles.unwrap_or_default(),
             })
         })
     }
 
-    fn verify(self) -> Result<VerifiedCall, Error> {
+    fn verify(self, policy: &Arc<Policy>) -> Result<VerifiedCall, Error> {
         let ParsedCall {
             chain,
             proof: SignedProof { signed, proof, nonce },
             approvals,
             action,
-            args,
+            args: (values, canonical_args),
             facts,
             repeatable,
+            mut state,
+            handles,
         } = self;
         let mut issues =
             chain.leaf().map_or(Vec::new(), |leaf| wrong_leaf(leaf, proof.mandate, signed.signer));
@@ -212,7 +266,10 @@ impl<'a> ParsedCall<'a> {
             (Err(error), _) | (_, Err(error)) => return Err(error),
         };
 
-        let leaf = chain.leaf();
+        let (leaf, args) = (chain.leaf(), Digest::of(canonical_args.as_bytes()));
+        let as_in_catalog = policy
+            .governing(action)
+            .map_or(Ok(()), |bundle| bundle.apply_catalog(action, values, &facts, &mut state));
         let input_digest = input_digest(&proof, action, args, &facts)?;
         let unsigned_field =
             (proof.action != action).then_some("action").or((proof.args != args).then_some("args"));
@@ -225,6 +282,7 @@ impl<'a> ParsedCall<'a> {
             purpose: proof.purpose,
             args,
             facts,
+            state,
             input_digest,
         };
         Ok(VerifiedCall {
@@ -238,6 +296,11 @@ impl<'a> ParsedCall<'a> {
                 .idempotency_key
                 .map(|key| Digest::of_parts(&[&signed.signer.0, key.as_bytes()])),
             fingerprint: summary.fingerprint(),
+            canonical_args,
+            arguments: CheckedArguments::new(&chain, action, values),
+            handles,
+            policy: policy.clone(),
+            as_in_catalog,
             summary: Arc::new(summary),
             chain,
         })

@@ -2,8 +2,11 @@
 
 use crate::digest::lower_hex;
 use crate::text::{quoted, serde_as_text};
-use crate::{Digest, Error, Issue, MandateId, PublicCode, Reason, Time, VerifiedCall, limits};
-use alloc::{format, string::String, sync::Arc, vec::Vec};
+use crate::{
+    Digest, Error, Issue, MandateId, Obligation, PublicCode, Reason, Risk, Text, Time,
+    VerifiedCall, limits,
+};
+use alloc::{format, sync::Arc, vec::Vec};
 use core::{fmt, str::FromStr};
 use serde::{Deserialize, Serialize};
 
@@ -24,14 +27,47 @@ pub struct Decision {
     pub evaluated_chain: Arc<[MandateId]>,
     /// The digest of the exact call, which is what an approver signs.
     pub input_digest: Option<Digest>,
-    /// The policy that applied. There are no policies in this version.
+    /// The bundle that applied, if the ledger has a policy.
     pub policy_digest: Option<Digest>,
-    /// What the gate must do besides running the tool. There are none in this version.
-    pub obligations: Vec<String>,
+    /// What the gate must do besides running the tool.
+    pub obligations: Vec<Obligation>,
     /// An allow must be dispatched before this time.
     pub expires_at: Time,
     /// The capacity that an allow has taken.
     pub reservation: Option<ReservationId>,
+    /// The root's sponsor. It and the agents are known once a call has passed stage 5.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub principal: Option<Arc<str>>,
+    /// Whether the principal is blocked.
+    pub principal_blocked: bool,
+    /// The registered agent whose key made the call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<Agent>,
+    /// Those whose keys hold the links above, root first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub agents_above: Vec<Agent>,
+    /// The tool's class, if the ledger has a policy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub risk: Option<Risk>,
+    /// The version of the business state that the gate looked up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state_version: Option<Text>,
+    /// If only rates stand in the way: when they will have room for this call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retry_at: Option<Time>,
+    /// The gate is in observe mode: it runs the call whatever the effect.
+    #[serde(default, skip_serializing_if = "core::ops::Not::not")]
+    pub observed: bool,
+}
+
+/// A registered agent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Agent {
+    /// Its subject.
+    pub id: Text,
+    /// The version that its key was registered with.
+    pub version: Option<Text>,
 }
 
 /// Whether a call may run.
@@ -58,6 +94,9 @@ pub struct PublicView {
     pub code: PublicCode,
     /// One sentence on what to do next.
     pub message: &'static str,
+    /// For a call that only a rate stands in the way of: when to try again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry_at: Option<Time>,
 }
 
 impl Decision {
@@ -66,14 +105,29 @@ impl Decision {
         self.effect == Effect::Allow
     }
 
+    /// Whether a gate runs the call: it is allowed, or the gate only observes.
+    pub fn may_run(&self) -> bool {
+        self.is_allowed() || self.observed
+    }
+
+    /// Whether stages 1 to 7 were passed.
+    pub(crate) fn reached_policy(&self) -> bool {
+        use Reason as R;
+        let is_late = |issue: &Issue| match issue.reason {
+            R::StateUnknown => issue.mandate.is_none(),
+            R::PolicyDenied | R::ObligationUnsupported | R::EvidenceUnavailable => true,
+            R::BudgetExceeded | R::UsesExhausted | R::QuotaExceeded => true,
+            other => matches!(other, R::ApprovalRequired | R::ApprovalRejected),
+        };
+        self.principal.is_some() && self.issues.iter().all(is_late)
+    }
+
     /// Whether the chain was found to hang from a trusted root, and to narrow.
     pub fn chain_is_trusted(&self) -> bool {
-        use Reason::{AuthorityAmplification, LedgerMismatch, LedgerUnavailable, RootUntrusted};
-        let doubts = |reason| {
-            matches!(
-                reason,
-                &(RootUntrusted | LedgerMismatch | AuthorityAmplification | LedgerUnavailable)
-            )
+        use Reason as R;
+        let doubts = |reason: &Reason| {
+            matches!(reason, R::RootUntrusted | R::LedgerMismatch | R::AuthorityAmplification)
+                || matches!(reason, R::LedgerUnavailable | R::TrustStale | R::RevocationStale)
         };
         !self.evaluated_chain.is_empty() && !self.reason_codes.iter().any(doubts)
     }
@@ -86,54 +140,76 @@ impl Decision {
             .map(|reason| reason.public())
             .min()
             .unwrap_or(PublicCode::Allowed);
-        PublicView { id: self.id, effect: self.effect, code, message: code.advice() }
+        let code = if self.retry_at.is_some() { PublicCode::RateLimited } else { code };
+        PublicView {
+            id: self.id,
+            effect: self.effect,
+            code,
+            message: code.advice(),
+            retry_at: self.retry_at,
+        }
     }
 
-    /// The refusal of a call for the issues of `error`.
-    pub fn refusing(
+    /// The refusal of a call for the issues of `error`, by a gate that could not ask its ledger.
+    pub fn unrecorded(
         id: DecisionId,
         call: Option<&VerifiedCall>,
         error: Error,
         now: Time,
+        observed: bool,
     ) -> Decision {
-        let reason_codes = error.reason_codes();
+        Decision { observed, ..Decision::about(id, call, now).refusing(error) }
+    }
+
+    /// A denial with no reason yet, and all that the call itself tells.
+    pub(crate) fn about(id: DecisionId, call: Option<&VerifiedCall>, now: Time) -> Decision {
+        let bundle = call.and_then(|call| Some((call.bundle()?, &call.summary().action)));
         Decision {
             id,
-            effect: if reason_codes == [Reason::ApprovalRequired] {
-                Effect::ApprovalRequired
-            } else {
-                Effect::Deny
-            },
-            reason_codes,
-            issues: error.into_issues(),
+            effect: Effect::Deny,
+            reason_codes: Vec::new(),
+            issues: Vec::new(),
             evaluated_chain: call
                 .map(|call| call.chain().leaf().lineage.clone())
                 .unwrap_or_default(),
             input_digest: call.map(|call| call.summary().input_digest),
-            policy_digest: None,
+            policy_digest: bundle.map(|(bundle, _)| bundle.digest()),
             obligations: Vec::new(),
             expires_at: now.plus(limits::DECISION_SECONDS),
             reservation: None,
+            principal: None,
+            principal_blocked: false,
+            agent: None,
+            agents_above: Vec::new(),
+            risk: bundle.map(|(bundle, action)| bundle.risk_of(action)),
+            state_version: call.and_then(|call| call.summary().state.version.clone()),
+            retry_at: None,
+            observed: false,
         }
     }
 
+    pub(crate) fn refusing(self, error: Error) -> Decision {
+        let reason_codes = error.reason_codes();
+        let effect = if reason_codes == [Reason::ApprovalRequired] {
+            Effect::ApprovalRequired
+        } else {
+            Effect::Deny
+        };
+        Decision { effect, reason_codes, issues: error.into_issues(), ..self }
+    }
+
     pub(crate) fn allowing(
-        id: DecisionId,
-        call: &VerifiedCall,
+        self,
         reservation: ReservationId,
         expires_at: Time,
+        obligations: Vec<Obligation>,
     ) -> Decision {
         Decision {
-            id,
             effect: Effect::Allow,
-            reason_codes: Vec::new(),
-            issues: Vec::new(),
-            evaluated_chain: call.chain().leaf().lineage.clone(),
-            input_digest: Some(call.summary().input_digest),
-            policy_digest: None,
-            obligations: Vec::new(),
-            expires_at,
             reservation: Some(reservation),
+            expires_at,
+            obligations,
+            ..self
         }
     }
 }
@@ -151,7 +227,10 @@ impl Effect {
 
 impl fmt::Display for PublicView {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} (decision {})", self.message, self.id)
+        match self.retry_at {
+            Some(time) => write!(f, "{} (at {time}; decision {})", self.message, self.id),
+            None => write!(f, "{} (decision {})", self.message, self.id),
+        }
     }
 }
 

@@ -109,3 +109,9 @@ impl MandateId {
         })
     }
 }
+
+impl From<MandateId> for Digest {
+    fn from(id: MandateId) -> Digest {
+        id.0
+    }
+}

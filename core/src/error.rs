@@ -70,6 +70,10 @@ impl Issue {
         }
     }
 
+    pub(crate) fn allowing(self, allowed: impl Serialize) -> Self {
+        Issue { allowed: serde_json::to_value(allowed).ok(), ..self }
+    }
+
     pub(crate) fn beyond(self, allowed: impl Serialize, requested: impl Serialize) -> Self {
         let (allowed, requested) = (serde_json::to_value(allowed), serde_json::to_value(requested));
         Issue { allowed: allowed.ok(), requested: requested.ok(), ..self }
@@ -90,6 +94,8 @@ impl fmt::Display for Issue {
 pub struct Error(Vec<Issue>);
 
 impl Error {
+    pub(crate) const POLICY_CHANGED: &str = "policy_changed";
+
     /// An error with one issue.
     pub fn new(reason: Reason, message: impl Into<String>) -> Self {
         Issue::new(reason, message).into()
@@ -116,6 +122,11 @@ impl Error {
     /// Ends a stage: it fails with all of its issues, if it has any.
     pub(crate) fn if_any(issues: Vec<Issue>) -> Result<(), Error> {
         if issues.is_empty() { Ok(()) } else { Err(Error(issues)) }
+    }
+
+    /// Whether the operation was prepared under another policy than the ledger has now.
+    pub fn is_policy_change(&self) -> bool {
+        self.0.iter().any(|issue| issue.code == Error::POLICY_CHANGED)
     }
 
     /// Everything that is wrong.
@@ -146,6 +157,11 @@ impl Error {
             issue.path = format!("{field}{dot}{}", issue.path);
         }
         self
+    }
+
+    /// [`Error::under`] for a name that came from outside.
+    pub(crate) fn under_key(self, key: &str) -> Self {
+        self.under(&key.escape_debug().take(80).collect::<String>())
     }
 
     pub(crate) fn under_index(self, index: usize) -> Self {

@@ -1,8 +1,8 @@
 //! Facts: what a call touches and costs. The gate derives them; an agent never supplies them.
 
 use crate::json::{self, Dialect, Fields, Value};
-use crate::mandate::{Kind, Name, Resource};
-use crate::{Amount, Error, Text, limits};
+use crate::mandate::{AMOUNT, Kind, Name, Resource, USES};
+use crate::{Amount, Error, Text, Usage, limits, usage};
 use alloc::{boxed::Box, string::ToString, vec::Vec};
 use core::{ops::Deref, slice};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -31,6 +31,10 @@ impl<T> Fact<T> {
     /// Whether the mapping does not say.
     pub fn is_absent(&self) -> bool {
         matches!(self, Fact::Absent)
+    }
+
+    fn or(self, other: Self) -> Self {
+        if self.is_absent() { other } else { self }
     }
 
     fn to_value<'a>(&'a self, convert: impl FnOnce(&'a T) -> Value<'a>) -> Option<Value<'a>> {
@@ -138,6 +142,9 @@ pub struct Facts {
     /// What one unit costs.
     #[serde(skip_serializing_if = "Fact::is_absent")]
     pub unit_price: Fact<Amount>,
+    /// What it takes from named meters.
+    #[serde(skip_serializing_if = "Fact::is_absent")]
+    pub usage: Fact<Usage>,
 }
 
 impl Facts {
@@ -171,6 +178,12 @@ impl Facts {
         Facts { unit_price: Fact::Value(price), ..self }
     }
 
+    /// States what the call takes from one named meter.
+    pub fn usage(self, meter: impl Into<Text>, amount: Amount) -> Self {
+        let usage = self.usage.value().cloned().unwrap_or_default().with(meter, amount);
+        Facts { usage: Fact::Value(usage), ..self }
+    }
+
     /// Reads facts from a call or, in the draft dialect, from a look-up function.
     pub fn read(value: &Value, dialect: Dialect) -> Result<Facts, Error> {
         let money = |value: &Value| match dialect {
@@ -184,6 +197,9 @@ impl Facts {
             destination: Fact::read(&mut fields, "destination", Names::read::<Name>),
             amount: Fact::read(&mut fields, "amount", money),
             unit_price: Fact::read(&mut fields, "unit_price", money),
+            usage: Fact::read(&mut fields, "usage", |value| {
+                usage::nullable_meters(value, money).map(Usage)
+            }),
             currency: match Fact::read(&mut fields, "currency", |value| {
                 Names::check_bytes(value.text()?.len()).and_then(|()| value.name())
             }) {
@@ -210,7 +226,32 @@ impl Facts {
             ("destination", self.destination.to_value(names)),
             ("resource", self.resource.to_value(names)),
             ("unit_price", self.unit_price.to_value(amount)),
+            ("usage", self.usage.to_value(Usage::to_value)),
         ])
+    }
+
+    /// What an allow takes from a meter, unless the facts do not say.
+    pub(crate) fn of_meter(&self, meter: &str) -> Option<Amount> {
+        match (meter, &self.usage) {
+            (USES, _) => Some(1.into()),
+            (AMOUNT, _) => (!self.amount.is_absent()).then(|| self.cost()),
+            (_, Fact::Absent) => None,
+            (_, Fact::None) => Some(Amount::ZERO),
+            (_, Fact::Value(usage)) => usage.0.get(meter).map(|amount| amount.unwrap_or_default()),
+        }
+    }
+
+    /// These facts, with those of `other` where they do not say.
+    pub(crate) fn or(self, other: Facts) -> Facts {
+        Facts {
+            amount: self.amount.or(other.amount),
+            counterparty: self.counterparty.or(other.counterparty),
+            currency: self.currency.or(other.currency),
+            destination: self.destination.or(other.destination),
+            resource: self.resource.or(other.resource),
+            unit_price: self.unit_price.or(other.unit_price),
+            usage: self.usage.or(other.usage),
+        }
     }
 
     /// What an allow takes from the budget.

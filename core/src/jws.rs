@@ -47,8 +47,18 @@ impl<'a> Signed<'a> {
         expected: Option<&Header>,
         read: impl FnOnce(Fields, PublicKey, &str) -> Result<T, Error>,
     ) -> Result<(Self, T), Error> {
-        if text.len() > limits::SIGNED_BYTES {
-            return Err(Error::past_limit(limits::SIGNED_BYTES, "bytes for a signed object"));
+        Signed::open_within(limits::SIGNED_BYTES, text, typ, expected, read)
+    }
+
+    fn open_within<T>(
+        limit: usize,
+        text: &'a str,
+        typ: &str,
+        expected: Option<&Header>,
+        read: impl FnOnce(Fields, PublicKey, &str) -> Result<T, Error>,
+    ) -> Result<(Self, T), Error> {
+        if text.len() > limit {
+            return Err(Error::past_limit(limit, "bytes for a signed object"));
         }
         let mut dots = memchr::memchr_iter(b'.', text.as_bytes());
         let (Some(first), Some(second), None) = (dots.next(), dots.next(), dots.next()) else {
@@ -88,6 +98,26 @@ impl<'a> Signed<'a> {
             "the signature does not match the signed text and its key",
         ))
     }
+}
+
+/// Opens and verifies an object that travels by itself, such as a bundle, and returns its signer.
+pub(crate) fn verify_document<T>(
+    text: &str,
+    typ: &str,
+    read: impl FnOnce(Fields) -> Result<T, Error>,
+) -> Result<(PublicKey, T), Error> {
+    let read = |fields: Fields, _, _: &str| read(fields);
+    let (signed, payload) = Signed::open_within(limits::DOCUMENT_BYTES, text, typ, None, read)?;
+    signed.forgery(None).map_or(Ok((signed.signer, payload)), |issue| Err(issue.into()))
+}
+
+/// Refuses a signer that is not one of the keys that the reader relies on.
+pub(crate) fn check_signer(signer: PublicKey, trusted: &[PublicKey]) -> Result<(), Error> {
+    if trusted.contains(&signer) {
+        return Ok(());
+    }
+    let message = format!("is signed by {signer}, which is not a key that you named");
+    Err(Issue::new(Reason::SignatureInvalid, message).code("wrong_signer").into())
 }
 
 /// Reads the two fields that every payload has, and leaves the rest to `read`.

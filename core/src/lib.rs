@@ -12,13 +12,14 @@ extern crate alloc;
 
 mod amount;
 mod approval;
+mod arguments;
 mod call;
 mod chain;
 mod decision;
 mod digest;
-
 mod draft;
 mod error;
+pub mod evidence;
 mod facts;
 pub mod json;
 mod jws;
@@ -28,19 +29,24 @@ pub mod limits;
 mod link;
 pub mod mandate;
 mod mapping;
+mod matcher;
 mod narrowing;
+mod policy;
 mod proof;
 mod reason;
 mod scope;
+mod state;
+mod suggestion;
 mod template;
 mod text;
 mod time;
+mod usage;
 
 pub use amount::{Amount, Total};
 pub use approval::sign_approval;
 pub use call::{Call, CallSummary, VerifiedCall};
 pub use chain::{Chain, ChainCache, NoCache, VerifiedChain};
-pub use decision::{Decision, DecisionId, Effect, PublicView, ReservationId};
+pub use decision::{Agent, Decision, DecisionId, Effect, PublicView, ReservationId};
 pub use digest::{AccountId, Digest, MandateId};
 pub use draft::{Draft, NormalDraft};
 pub use error::{Error, Issue};
@@ -49,8 +55,16 @@ pub use jws::Stamp;
 pub use key::{PrivateKey, PublicKey, Signer};
 pub use link::VerifiedLink;
 pub use mapping::Mapping;
+pub use matcher::{ArgumentLimits, Matcher, Matchers};
 pub use narrowing::{Change, Difference, diff};
+pub use policy::{
+    Bundle, CaseResult, CaseResults, Obligation, OutcomeChange, Policy, PolicyDiff, PolicyOutcome,
+    Replay, Risk, SignedBundle,
+};
 pub use proof::{Intent, sign_proof};
 pub use reason::{PublicCode, Reason};
+pub use state::BusinessState;
+pub use suggestion::{Sightings, Suggestion};
 pub use text::{Text, without_bom};
 pub use time::{Time, Ttl};
+pub use usage::Usage;

@@ -19,6 +19,27 @@ pub const DEPTH: usize = 64;
 /// Approvals sent with one call.
 pub const APPROVALS: usize = 32;
 
+/// Patterns in one test of a matcher.
+pub const PATTERNS: usize = 256;
+/// Bytes of a path that is tested against a folder.
+pub const PATH_BYTES: usize = 4096;
+/// Bytes of a call's business state, which is kept in events.
+pub const STATE_BYTES: usize = 16 << 10;
+/// Quotas in one link.
+pub const QUOTAS: usize = 32;
+/// Bytes of a policy bundle, in canonical form.
+pub const BUNDLE_BYTES: usize = 8 << 20;
+/// Tools, rules or cases in a bundle.
+pub const BUNDLE_ITEMS: usize = 16_384;
+/// Bytes of a signed bundle, snapshot or receipt.
+pub const DOCUMENT_BYTES: usize = 48 << 20;
+/// Calls of one tree that are kept for approvers. A further one takes the place of the oldest.
+pub const REQUESTS: usize = 256;
+/// Bytes of arguments that are kept for an approver.
+pub const REQUEST_ARGS_BYTES: usize = 1 << 20;
+
+/// Seconds that a call is kept for approvers.
+pub const REQUEST_SECONDS: u64 = 24 * 60 * 60;
 /// Seconds that a proof may live.
 pub const PROOF_SECONDS: u64 = 300;
 /// Seconds that a signer's clock may be ahead of a gate's.

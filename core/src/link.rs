@@ -1,7 +1,8 @@
 //! One link of a chain: as it was signed, and once it is verified.
 
 use crate::jws::{Header, Signed};
-use crate::mandate::{self, Authority, Link, Origin};
+use crate::ledger::tally_id;
+use crate::mandate::{self, AMOUNT, ApprovalRule, Authority, Constraints, Link, Origin};
 use crate::{AccountId, Digest, Error, Issue, MandateId, PublicKey, Reason, narrowing, proof};
 use alloc::{format, sync::Arc, vec::Vec};
 use core::ops::Range;
@@ -83,8 +84,20 @@ impl<'a> SignedLink<'a> {
         });
         let (lineage, accounts) =
             parent.map_or((&[][..], &[][..]), |parent| (&parent.lineage, &parent.accounts));
-        let (account, start) = (AccountId(id.0), parent.map_or(0, |parent| parent.span.end + 1));
+        let (account, start) = (
+            link.renews.unwrap_or(AccountId(id.0)),
+            parent.map_or(0, |parent| parent.span.end + 1),
+        );
+        let Constraints { quotas, approval, .. } = &link.terms.constraints;
+        let threshold = |rule: &ApprovalRule| {
+            rule.above_total.map(|_| tally_id(account, AMOUNT, rule.per, &rule.actions))
+        };
         Ok(VerifiedLink {
+            quota_tallies: quotas
+                .iter()
+                .map(|it| tally_id(account, &it.meter, it.per, &it.actions))
+                .collect(),
+            approval_tallies: approval.iter().map(threshold).collect(),
             id,
             account,
             signer: signed.signer,
@@ -95,6 +108,8 @@ impl<'a> SignedLink<'a> {
             ledger: ledger.clone(),
             holder,
             subject_digest: Digest::of(link.subject.as_bytes()),
+            sponsor_digest: parent
+                .map_or_else(|| Digest::of(sponsor.as_bytes()), |parent| parent.sponsor_digest),
             proof_header: Header::new(proof::TYP, link.proof_key),
             lineage: lineage.iter().copied().chain([id]).collect(),
             accounts: accounts.iter().copied().chain([account]).collect(),
@@ -118,7 +133,11 @@ pub struct VerifiedLink {
     pub(crate) ledger: Arc<str>,
     pub(crate) holder: Option<VerifyingKey>,
     pub(crate) subject_digest: Digest,
+    pub(crate) sponsor_digest: Digest,
     pub(crate) proof_header: Header,
+    /// The tally of each quota that it states, and of each approval rule that has one.
+    pub(crate) quota_tallies: Vec<Digest>,
+    pub(crate) approval_tallies: Vec<Option<Digest>>,
     /// The ids from the root down to this link, and their accounts.
     pub(crate) lineage: Arc<[MandateId]>,
     pub(crate) accounts: Arc<[AccountId]>,

@@ -3,8 +3,8 @@
 use crate::json::{self, Fields, Object, Value};
 use crate::ledger::Outcome;
 use crate::template::{Escape, Product, Template};
-use crate::{Error, Fact, Facts, Names, Reason, without_bom};
-use alloc::{format, vec, vec::Vec};
+use crate::{BusinessState, Error, Fact, Facts, Names, Reason, Text, Usage, usage, without_bom};
+use alloc::{collections::BTreeMap, format, string::String, vec, vec::Vec};
 
 /// Templates for the facts, each of which may instead be `null` or left out.
 ///
@@ -24,6 +24,8 @@ pub struct Mapping {
     amount: Fact<Product>,
     unit_price: Fact<Product>,
     currency: Option<Template>,
+    usage: Fact<BTreeMap<Text, Option<Product>>>,
+    attributes: BTreeMap<Text, Template>,
     read_only: bool,
     repeatable: bool,
 }
@@ -51,6 +53,14 @@ impl Mapping {
             unit_price: Fact::read(&mut fields, "unit_price", Product::read),
             currency: fields
                 .optional("currency", |value| Template::parse(value.text()?, Escape::Nothing)),
+            usage: Fact::read(&mut fields, "usage", |value| {
+                usage::nullable_meters(value, Product::read)
+            }),
+            attributes: fields
+                .optional("attributes", |value| {
+                    json::map(value, |value| Template::parse(value.text()?, Escape::Nothing))
+                })
+                .unwrap_or_default(),
             read_only: fields.optional("read_only", Value::flag).unwrap_or(false),
             repeatable: fields.optional("repeatable", Value::flag).unwrap_or(false),
         };
@@ -80,7 +90,9 @@ impl Mapping {
             .into_iter()
             .filter_map(Fact::value);
         let products = [&self.amount, &self.unit_price].into_iter().filter_map(Fact::value);
-        let templates = names.flatten().chain(&self.currency);
+        let products = products
+            .chain(self.usage.value().into_iter().flat_map(|meters| meters.values().flatten()));
+        let templates = names.flatten().chain(&self.currency).chain(self.attributes.values());
         let mut used =
             templates.flat_map(Template::arguments).chain(products.flat_map(Product::arguments));
         used.find(|name| !parameters.contains(name)).map_or(Ok(()), |name| {
@@ -101,25 +113,43 @@ impl Mapping {
             filled.map(|names| Names::from_iter(names.concat()))
         };
         let amount = |product: &Product| product.evaluate(args);
+        let meters = |meters: &BTreeMap<Text, Option<Product>>| {
+            let each = meters.iter().map(|(meter, product)| {
+                Ok((meter.clone(), product.as_ref().map(amount).transpose()?))
+            });
+            each.collect::<Result<_, Error>>().map(Usage)
+        };
+        let missed = |usage: &Usage| usage.0.values().any(Option::is_none);
+        let found_usage =
+            if found.usage.value().is_some_and(missed) { Fact::None } else { found.usage };
         Ok(Facts {
             resource: derive("resource", &self.resource, found.resource, names)?,
             counterparty: derive("counterparty", &self.counterparty, found.counterparty, names)?,
             destination: derive("destination", &self.destination, found.destination, names)?,
             amount: derive("amount", &self.amount, found.amount, amount)?,
             unit_price: derive("unit_price", &self.unit_price, found.unit_price, amount)?,
+            usage: derive("usage", &self.usage, found_usage, meters)?,
             currency: match (&self.currency, found.currency) {
                 (None, found) => found,
                 (Some(_), Some(_)) => return Err(two_sources("currency")),
-                (Some(template), None) => match <[_; 1]>::try_from(template.fill(args)?) {
-                    Ok([currency]) => Some(currency.into()),
-                    Err(_) => {
-                        return Err(Error::malformed("must be one currency, not a list")
-                            .under("facts.currency"));
-                    }
-                },
+                (Some(template), None) => Some(one(template, args)?.into()),
             },
         })
     }
+
+    /// The state that was looked up, with the attributes that the templates give.
+    pub fn state(&self, args: &Value, mut state: BusinessState) -> Result<BusinessState, Error> {
+        for (name, template) in &self.attributes {
+            state.add_attribute(name, one(template, args)?.into())?;
+        }
+        Ok(state)
+    }
+}
+
+fn one(template: &Template, args: &Value) -> Result<String, Error> {
+    let list = "a list gives several values where a currency or an attribute has one";
+    let one = <[String; 1]>::try_from(template.fill(args)?);
+    one.map(|[one]| one).map_err(|_| Error::malformed(list).under("args"))
 }
 
 fn derive<S, T>(

@@ -2,8 +2,8 @@
 //!
 //! Safety does not rest on this alone. [`crate::scope`] checks each call against every link.
 
-use crate::mandate::{Authority, Bound, Link, Set};
-use crate::{Issue, Reason, Text, text::quoted};
+use crate::mandate::{Authority, Bound, Constraints, Link, Set};
+use crate::{ArgumentLimits, Issue, Matchers, Reason, Text, text::quoted};
 use alloc::{format, string::String, vec::Vec};
 use core::fmt::Display;
 use serde::Serialize;
@@ -12,6 +12,7 @@ use serde::Serialize;
 pub(crate) fn widenings(parent: &Authority, link: &Link, child: &Authority) -> Vec<Issue> {
     let mut found = Widenings(Vec::new());
     compare(parent, child, &mut found);
+    found.matchers_and_quotas(parent, &link.terms.constraints);
 
     let (above, stated) = (parent.max_delegation_depth, child.max_delegation_depth);
     if stated >= above {
@@ -55,6 +56,15 @@ pub(crate) fn widenings(parent: &Authority, link: &Link, child: &Authority) -> V
     found.0
 }
 
+/// Every field that may stay equal or narrow in which `root` goes beyond a policy's `ceiling`.
+pub(crate) fn beyond_ceiling(ceiling: &Authority, root: &Authority) -> Vec<Issue> {
+    let mut found = Widenings(Vec::new());
+    compare(ceiling, root, &mut found);
+    let depths = (&ceiling.max_delegation_depth, &root.max_delegation_depth);
+    found.field("constraints.max_delegation_depth", ABOVE_LIMIT, depths.0, depths.1, u64::le);
+    found.0
+}
+
 /// One field in which two authorities differ.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -93,6 +103,11 @@ pub fn diff(before: &Authority, after: &Authority) -> Vec<Difference> {
     );
     found.add("constraints.approval", &before.approval, &after.approval, |a, b| {
         b.iter().all(|rule| a.contains(rule))
+    });
+    found.add("constraints.args", &before.args, &after.args, ArgumentLimits::is_within);
+    found.add("constraints.attributes", &before.attributes, &after.attributes, Matchers::is_within);
+    found.add("constraints.quotas", &before.quotas, &after.quotas, |a, b| {
+        b.iter().all(|theirs| a.iter().any(|ours| ours.implies(theirs)))
     });
     found.add("delegate_only", &before.delegate_only, &after.delegate_only, |a, b| {
         b.is_none() || a == b
@@ -156,6 +171,33 @@ trait Comparison {
 struct Widenings(Vec<Issue>);
 
 impl Widenings {
+    /// These add to the parent's and replace nothing, so only what the link states is compared.
+    fn matchers_and_quotas(&mut self, parent: &Authority, stated: &Constraints) {
+        let args = stated.args.widenings(&parent.args).map(|found| ("args", found));
+        let attributes = stated.attributes.widening(&parent.attributes, false);
+        for (field, found) in args.chain(attributes.map(|found| ("attributes", found))) {
+            let message = match found.parent {
+                Some(_) => "the child's matcher allows a value that its parent's does not",
+                None => "the parent does not name this, and so does not allow it",
+            };
+            let path = format!("constraints.{field}{}", found.path);
+            self.add(&path, NOT_SUBSET, message.into(), found.parent, Some(found.child));
+        }
+        for (index, quota) in stated.quotas.iter().enumerate() {
+            if let Some(above) = parent.quotas.iter().find(|above| quota.exceeds(above)) {
+                let message =
+                    format!("the child has {}, but its parent has {}", quota.limit, above.limit);
+                self.add(
+                    &format!("constraints.quotas[{index}].limit"),
+                    ABOVE_LIMIT,
+                    message,
+                    above,
+                    quota,
+                );
+            }
+        }
+    }
+
     fn add<T: Serialize>(
         &mut self,
         path: &str,

@@ -52,7 +52,9 @@ pub fn sign_proof(
         mandate: chain.leaf().id(),
         audience: intent.audience.unwrap_or(chain.ledger()).into(),
         action: intent.action.into(),
-        args: args_digest(intent.args).map_err(|error| error.under("args"))?,
+        args: Digest::of(
+            canonical_args(intent.args).map_err(|error| error.under("args"))?.as_bytes(),
+        ),
         issued_at: stamp.now,
         expires_at: stamp.now.plus(LIFETIME_SECONDS),
         purpose: intent.purpose.or(only_purpose).map(Text::from),
@@ -61,13 +63,12 @@ pub fn sign_proof(
     jws::sign(TYP, &jws::payload(&proof, stamp)?, holder)
 }
 
-pub(crate) fn args_digest(args: &Value) -> Result<Digest, Error> {
+pub(crate) fn canonical_args(args: &Value) -> Result<String, Error> {
     if matches!(args, Value::Null) {
         return Err(Error::malformed("must not be null: write {} for a call with no arguments"));
     }
     // The arguments sit one level down in a call.
-    let canonical = args.canonical_within(limits::DEPTH - 1, limits::ARGS_BYTES)?;
-    Ok(Digest::of(canonical.as_bytes()))
+    args.canonical_within(limits::DEPTH - 1, limits::ARGS_BYTES)
 }
 
 #[derive(Clone, Debug, Serialize)]

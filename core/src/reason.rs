@@ -60,9 +60,21 @@ reasons! {
     PurposeNotAllowed "PURPOSE_NOT_ALLOWED" => NotAuthorized,
     CurrencyMismatch "CURRENCY_MISMATCH" => NotAuthorized,
     UnitPriceExceeded "UNIT_PRICE_EXCEEDED" => NotAuthorized,
+    ArgumentNotAllowed "ARGUMENT_NOT_ALLOWED" => NotAuthorized,
+    AttributeNotAllowed "ATTRIBUTE_NOT_ALLOWED" => NotAuthorized,
+    PrincipalBlocked "PRINCIPAL_BLOCKED" => MandateInactive,
+    PolicyDenied "POLICY_DENIED" => NotAuthorized,
+    ObligationUnsupported "OBLIGATION_UNSUPPORTED" => NotAuthorized,
     BudgetExceeded "BUDGET_EXCEEDED" => LimitReached,
     UsesExhausted "USES_EXHAUSTED" => LimitReached,
+    QuotaExceeded "QUOTA_EXCEEDED" => LimitReached,
     ApprovalRequired "APPROVAL_REQUIRED" => ApprovalRequired,
+    ApprovalRejected "APPROVAL_REJECTED" => NotAuthorized,
+    PolicyBundleMissing "POLICY_BUNDLE_MISSING" => Unavailable,
+    EvidenceUnavailable "EVIDENCE_UNAVAILABLE" => Unavailable,
+    LedgerRequired "LEDGER_REQUIRED" => Unavailable,
+    RevocationStale "REVOCATION_STALE" => Unavailable,
+    TrustStale "TRUST_STALE" => Unavailable,
     LedgerUnavailable "LEDGER_UNAVAILABLE" => Unavailable,
     StateUnknown "STATE_UNKNOWN" => Unavailable,
     SignerUnavailable "SIGNER_UNAVAILABLE" => Unavailable,
@@ -71,6 +83,11 @@ reasons! {
     DecisionExpired "DECISION_EXPIRED" => SignAgain,
     InvalidTransition "INVALID_TRANSITION" => InvalidRequest,
     AllocationExceedsRemaining "ALLOCATION_EXCEEDS_REMAINING" => LimitReached,
+    Superseded "SUPERSEDED" => InvalidRequest,
+    PolicyCasesFail "POLICY_CASES_FAIL" => InvalidRequest,
+    ChangesUnacknowledged "CHANGES_UNACKNOWLEDGED" => InvalidRequest,
+    EvidenceBroken "EVIDENCE_BROKEN" => InvalidRequest,
+    ObligationFailed "OBLIGATION_FAILED" => Unavailable,
     NotFound "NOT_FOUND" => InvalidRequest,
     AlreadyExists "ALREADY_EXISTS" => InvalidRequest,
 }
@@ -94,6 +111,7 @@ pub enum PublicCode {
     InvalidRequest,
     SignAgain,
     LimitReached,
+    RateLimited,
     ApprovalRequired,
     Unavailable,
     Allowed,
@@ -119,6 +137,9 @@ impl PublicCode {
             Self::SignAgain => "This request is stale, so sign the call again.",
             Self::LimitReached => {
                 "This call would pass a limit of your mandate, so ask for less or stop."
+            }
+            Self::RateLimited => {
+                "This call would pass a rate of your mandate, so try it again later."
             }
             Self::ApprovalRequired => {
                 "A person must approve this call, so repeat it unchanged once they have."

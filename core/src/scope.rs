@@ -1,6 +1,6 @@
 //! Whether a call lies inside every link of its chain. This does not assume that the chain narrows.
 
-use crate::mandate::{Bound, Kind, Set};
+use crate::mandate::{AMOUNT, ApprovalRule, Bound, Kind, Set};
 use crate::narrowing::Currency;
 use crate::{
     Amount, CallSummary, Fact, Issue, Names, Reason, Text, Time, VerifiedChain, VerifiedLink,
@@ -28,6 +28,7 @@ pub(crate) fn check(chain: &VerifiedChain, call: &CallSummary, issues: &mut Vec<
         check.set(&DESTINATIONS, &terms.constraints.destinations, &has.destinations, &destination);
         check.set(&PURPOSES, &terms.purposes, &has.purposes, &purpose);
         check.money(call);
+        check.meters(call);
     }
 }
 
@@ -182,7 +183,7 @@ impl LinkCheck<'_> {
                 self.missing("constraints.max_budget", "amount");
             } else if stated.currency.is_some() {
                 self.missing("constraints.currency", "amount");
-            } else if stated.approval.iter().any(|rule| rule.above.is_some()) {
+            } else if stated.approval.iter().any(ApprovalRule::has_threshold) {
                 self.missing("constraints.approval", "amount");
             }
         }
@@ -215,6 +216,18 @@ impl LinkCheck<'_> {
             let issue =
                 issue_of(self.link, Reason::CurrencyMismatch, "constraints.currency", predicate);
             self.issues.push(issue.beyond(&stated.currency, &facts.currency));
+        }
+    }
+
+    fn meters(&mut self, call: &CallSummary) {
+        for quota in &self.link.link().terms.constraints.quotas {
+            if quota.actions.contains(&call.action) && call.facts.of_meter(&quota.meter).is_none() {
+                let usage = format!("usage of {}", quoted(&quota.meter));
+                self.missing(
+                    "constraints.quotas",
+                    if quota.meter == AMOUNT { AMOUNT } else { &usage },
+                );
+            }
         }
     }
 

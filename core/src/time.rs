@@ -77,12 +77,17 @@ impl fmt::Display for Time {
 }
 
 /// A lifetime of at least one second, written like `"15m"`, `"1h 30m"` or `"7d"`.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ttl(u32);
 
 impl Ttl {
     /// How long an approval may be used, unless the approver says otherwise.
     pub const OF_APPROVAL: Ttl = Ttl(15 * 60);
+
+    /// How long a snapshot's revocations are relied on, unless its signer says otherwise.
+    pub const OF_REVOCATIONS: Ttl = Ttl(5 * 60);
+    /// The same, for its roots and its policy.
+    pub const OF_TRUST: Ttl = Ttl(24 * 60 * 60);
 
     /// Its length.
     pub fn seconds(self) -> u64 {

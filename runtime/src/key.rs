@@ -2,7 +2,7 @@
 
 use crate::world::World;
 use crate::{Digest, Error, PublicKey, Signer, Ttl, files};
-use mandat_core::{PrivateKey, sign_approval, without_bom};
+use mandat_core::{PrivateKey, without_bom};
 use std::{fmt, io::Write, path::Path, sync::Arc};
 use zeroize::Zeroizing;
 
@@ -69,7 +69,8 @@ impl fmt::Debug for Key {
     }
 }
 
-/// Approves the call with this `input_digest`, once, for `ttl` from now. An approver needs no ledger.
-pub fn approve(approver: &dyn Signer, input_digest: Digest, ttl: Ttl) -> Result<String, Error> {
-    sign_approval(input_digest, ttl, approver, World::system().stamp())
+/// Signs an approval of a call's `input_digest`, for one use within `ttl`. This needs no ledger: send
+/// it with the call, or give it to [`crate::Ledger::submit_approval`].
+pub fn sign_approval(approver: &dyn Signer, approves: Digest, ttl: Ttl) -> Result<String, Error> {
+    mandat_core::sign_approval(approves, ttl, approver, World::system().stamp())
 }

@@ -3,9 +3,11 @@
 use crate::cache::VerifiedChains;
 use crate::store::{MemoryStore, Running, Store, unavailable};
 use crate::world::World;
-use crate::{Clock, Error, PublicKey, Time};
+use crate::{Clock, Error, PublicKey, Text, Time};
+use mandat_core::Policy;
 use mandat_core::ledger::{Actor, Create, Identify, Operation, ledger_id};
-use std::{fmt, sync::Arc};
+use std::fmt;
+use std::sync::{Arc, PoisonError, RwLock};
 
 /// One organisation's state: trusted roots, revocations, capacity, nonces and events.
 ///
@@ -16,6 +18,8 @@ pub struct Ledger {
     pub(crate) world: World,
     /// Set for a gate that is reached over a network.
     audience: Option<Arc<str>>,
+    /// Set in observe mode: the subject of calls that have no mandate.
+    pub(crate) observed_as: Option<Text>,
 }
 
 struct Shared {
@@ -23,6 +27,9 @@ struct Shared {
     /// `None` if the host of a binding keeps the records, and runs the transactions.
     store: Option<Box<dyn Store>>,
     chains: VerifiedChains,
+    policy: RwLock<Arc<Policy>>,
+    /// Set for a gate that works from a snapshot.
+    snapshot_signers: Option<Vec<PublicKey>>,
 }
 
 impl Ledger {
@@ -60,17 +67,27 @@ impl Ledger {
 
     /// Opens the ledger in a store of your own.
     pub fn open_in(store: impl Store + 'static) -> Result<Ledger, Error> {
-        let world = World::system();
-        let id = run(&store, "", &world, &Identify)?;
-        Ok(Ledger::new(id, Some(Box::new(store)), world))
+        let mut ledger = Ledger::new(String::new(), Some(Box::new(store)), World::system());
+        let id = ledger.execute(&Identify)?;
+        if let Some(shared) = Arc::get_mut(&mut ledger.shared) {
+            shared.id = id.into();
+        }
+        Ok(ledger)
     }
 
     pub(crate) fn new(id: String, store: Option<Box<dyn Store>>, world: World) -> Ledger {
-        Ledger {
-            shared: Arc::new(Shared { id: id.into(), store, chains: VerifiedChains::new() }),
-            world,
-            audience: None,
-        }
+        Ledger::build(id, store, world, None)
+    }
+
+    pub(crate) fn build(
+        id: String,
+        store: Option<Box<dyn Store>>,
+        world: World,
+        snapshot_signers: Option<Vec<PublicKey>>,
+    ) -> Ledger {
+        let (id, chains, policy) = (id.into(), VerifiedChains::new(), RwLock::default());
+        let shared = Arc::new(Shared { id, store, chains, policy, snapshot_signers });
+        Ledger { shared, world, audience: None, observed_as: None }
     }
 
     pub(crate) fn created(
@@ -89,6 +106,17 @@ impl Ledger {
     /// network must have. It accepts only proofs made for it, and moves only its own reservations.
     pub fn with_audience(&self, audience: &str) -> Ledger {
         Ledger { audience: Some(audience.into()), ..self.clone() }
+    }
+
+    /// The same ledger in observe mode: its guards record what would be denied, and **block nothing**.
+    /// Calls with no mandate are recorded under `subject`.
+    pub fn observing(&self, subject: &str) -> Ledger {
+        Ledger { observed_as: Some(subject.into()), ..self.clone() }
+    }
+
+    /// Whether this handle is in observe mode.
+    pub fn is_observing(&self) -> bool {
+        self.observed_as.is_some()
     }
 
     /// The same ledger on another clock, such as a [`crate::testing::TestClock`].
@@ -110,7 +138,31 @@ impl Ledger {
 
     /// Runs one of the core's operations.
     pub fn execute<O: Operation>(&self, operation: &O) -> Result<O::Output, Error> {
-        run(self.store()?, self.id(), &self.world, operation)
+        let (store, mut job) = (self.store()?, Running::new(operation, self));
+        loop {
+            store.transact(&mut job)?;
+            if let Some(answer) = job.committed() {
+                return Ok(answer);
+            }
+        }
+    }
+
+    pub(crate) fn unless_observing(&self, outcome: Result<(), Error>) -> Result<(), Error> {
+        if self.is_observing() { Ok(()) } else { outcome }
+    }
+
+    pub(crate) fn known_policy(&self) -> Arc<Policy> {
+        self.shared.policy.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn learn_policy(&self, policy: Policy) -> Arc<Policy> {
+        let policy = Arc::new(policy);
+        *self.shared.policy.write().unwrap_or_else(PoisonError::into_inner) = policy.clone();
+        policy
+    }
+
+    pub(crate) fn snapshot_signers(&self) -> Option<&[PublicKey]> {
+        self.shared.snapshot_signers.as_deref()
     }
 
     pub(crate) fn shared_audience(&self) -> &Arc<str> {
@@ -144,20 +196,5 @@ impl fmt::Debug for Ledger {
             .field("id", &self.id())
             .field("audience", &self.audience())
             .finish()
-    }
-}
-
-fn run<O: Operation>(
-    store: &dyn Store,
-    ledger: &str,
-    world: &World,
-    operation: &O,
-) -> Result<O::Output, Error> {
-    let mut job = Running::new(operation, ledger, world);
-    loop {
-        store.transact(&mut job)?;
-        if let Some(answer) = job.committed() {
-            return Ok(answer);
-        }
     }
 }

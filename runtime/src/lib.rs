@@ -23,41 +23,56 @@
 #![forbid(unsafe_code)]
 #![warn(clippy::unwrap_used, clippy::expect_used)]
 
+mod approvals;
 #[cfg(feature = "bridge")]
 pub mod bridge;
 mod cache;
 mod clock;
+mod evidence;
 pub mod files;
 mod gate;
 mod guard;
 mod key;
 mod ledger;
+mod links;
 mod mandate;
 mod operator;
 mod permit;
+mod policy;
+mod session;
+mod snapshot;
 pub mod store;
 #[cfg_attr(target_family = "wasm", path = "system_wasm.rs")]
 mod system;
 pub mod testing;
+mod tool_call;
 mod world;
 
 pub use clock::{Clock, SystemClock};
-pub use guard::{Attempt, Guard, GuardError, Run};
-pub use key::{Key, approve};
+pub use guard::{Guard, GuardError, Run};
+pub use key::{Key, sign_approval};
 pub use ledger::Ledger;
 pub use mandate::Mandate;
 pub use permit::{Denied, Permit};
+pub use policy::{Rollout, sign_bundle};
+pub use tool_call::{Attempt, ToolCall};
 
+pub use mandat_core::evidence::{Audit, AuditReport, Checkpoint, LogEntry, LogHead, Receipt};
 pub use mandat_core::ledger::{
-    Balance, Event, EventKind, Explanation, MeterBalance, Outcome, Release, Reservation,
-    Revocation, Standing, State, Status, Target, Tree,
+    ActiveBundle, ActivePolicy, ApprovalRequest, Balance, Event, EventKind, Explanation,
+    MeterBalance, Need, Outcome, QuotaBalance, Registration, Release, RequestStatus, Reservation,
+    Revocation, SINK, SinkPosition, Standing, State, Status, Target, Tree,
 };
-pub use mandat_core::mandate::{ApprovalRule, Authority, Bound, DelegateOnly, Link, Origin, Terms};
+pub use mandat_core::mandate::{
+    ApprovalRule, Authority, Bound, DelegateOnly, Link, Origin, Quorum, Quota, Terms,
+};
 pub use mandat_core::{
-    Amount, Call, CallSummary, Change, Decision, DecisionId, Difference, Digest, Draft, Effect,
-    Error, Fact, Facts, Intent, Issue, MandateId, Mapping, Names, NoCache, NormalDraft, PublicCode,
-    PublicKey, PublicView, Reason, ReservationId, Signer, Text, Time, Total, Ttl, VerifiedCall,
-    VerifiedChain, VerifiedLink, diff, json, limits,
+    Agent, Amount, ArgumentLimits, Bundle, BusinessState, Call, CallSummary, CaseResult,
+    CaseResults, Change, Decision, DecisionId, Difference, Digest, Draft, Effect, Error, Fact,
+    Facts, Intent, Issue, MandateId, Mapping, Matcher, Matchers, Names, NoCache, NormalDraft,
+    Obligation, OutcomeChange, Policy, PolicyDiff, PolicyOutcome, PublicCode, PublicKey,
+    PublicView, Reason, ReservationId, Risk, SignedBundle, Signer, Suggestion, Text, Time, Total,
+    Ttl, Usage, VerifiedCall, VerifiedChain, VerifiedLink, diff, json, limits,
 };
 
 #[cfg(doctest)]

@@ -1,12 +1,13 @@
 //! A mandate in its holder's hands: issuing, delegating, and signing calls.
 
+use crate::session::at_once;
 use crate::world::World;
 use crate::{
-    Authority, Balance, Call, Digest, Draft, Error, Facts, Intent, Ledger, MandateId, NoCache,
-    Reason, Signer,
+    Authority, Balance, Call, Draft, Error, Facts, Intent, Ledger, MandateId, NoCache, Reason,
+    Signer,
 };
 use crate::{Ttl, VerifiedChain};
-use mandat_core::{sign_approval, sign_proof};
+use mandat_core::sign_proof;
 use std::{fmt, sync::Arc};
 
 /// A chain and, if it is in this process, its holder's key.
@@ -23,7 +24,13 @@ impl Ledger {
     /// the mandate gets a new key of its own.
     pub fn issue(&self, root_key: &dyn Signer, draft: Draft) -> Result<Mandate, Error> {
         let root = self.sign_root(root_key, draft)?;
-        self.admit(&root.chain, true).map(|()| root)
+        at_once(self.session().admit(&root.chain, true)).map(|()| root)
+    }
+
+    /// Signs a root again, for `ttl` from now, with any trusted key. It keeps its holder, and what it
+    /// has spent. Its holder then renews its children.
+    pub fn renew(&self, root_key: &dyn Signer, root: &Mandate, ttl: Ttl) -> Result<Mandate, Error> {
+        Ok(self.issue(root_key, Draft::renewing(&root.chain)?.ttl(ttl))?.held_like(root))
     }
 
     pub(crate) fn sign_root(&self, root_key: &dyn Signer, draft: Draft) -> Result<Mandate, Error> {
@@ -35,18 +42,9 @@ impl Ledger {
     /// Takes up a chain that was issued elsewhere, with its holder's key.
     pub fn hold(&self, chain: &str, holder: impl Signer + 'static) -> Result<Mandate, Error> {
         let chain = VerifiedChain::from_text(chain.trim(), self.chains())?;
-        Mandate { chain, holder: None, ledger: Some(self.clone()), world: self.world.clone() }
-            .with_key(holder)
-    }
-
-    /// [`crate::approve`], on this ledger's clock.
-    pub fn approve(
-        &self,
-        approver: &dyn Signer,
-        input_digest: Digest,
-        ttl: Ttl,
-    ) -> Result<String, Error> {
-        sign_approval(input_digest, ttl, approver, self.world.stamp())
+        // A gate without a ledger can set nothing aside, so its mandates only sign.
+        let ledger = self.snapshot_signers().is_none().then(|| self.clone());
+        Mandate { chain, holder: None, ledger, world: self.world.clone() }.with_key(holder)
     }
 }
 
@@ -54,8 +52,13 @@ impl Mandate {
     /// A chain with its holder's key, for an agent that cannot reach the ledger. It can sign calls
     /// and children; a gate allocates those with [`Ledger::allocate`].
     pub fn new(chain: &str, holder: impl Signer + 'static) -> Result<Mandate, Error> {
+        Mandate::without_key(chain)?.with_key(holder)
+    }
+
+    /// A chain whose holder is elsewhere. It can be read and renewed, and cannot sign.
+    pub fn without_key(chain: &str) -> Result<Mandate, Error> {
         let chain = VerifiedChain::from_text(chain.trim(), &NoCache)?;
-        Mandate { chain, holder: None, ledger: None, world: World::system() }.with_key(holder)
+        Ok(Mandate { chain, holder: None, ledger: None, world: World::system() })
     }
 
     /// The same mandate with the key whose public half its draft named.
@@ -73,6 +76,12 @@ impl Mandate {
     /// [`Mandate::delegate`] with nothing set aside: the child draws on whatever this one has left.
     pub fn share(&self, draft: Draft) -> Result<Mandate, Error> {
         self.child(draft, true)
+    }
+
+    /// Signs a child again, for `ttl` from now. It keeps its holder, and what it has spent. For one
+    /// that is to go on sharing, give [`Draft::renewing`] to [`Mandate::share`].
+    pub fn renew(&self, child: &Mandate, ttl: Ttl) -> Result<Mandate, Error> {
+        Ok(self.delegate(Draft::renewing(&child.chain)?.ttl(ttl))?.held_like(child))
     }
 
     /// Signs one call, and returns the proof.
@@ -131,7 +140,7 @@ impl Mandate {
         let child = self.sign_child(draft)?;
         self.ledger
             .as_ref()
-            .map_or(Ok(()), |ledger| ledger.admit(&child.chain, share))
+            .map_or(Ok(()), |ledger| at_once(ledger.session().admit(&child.chain, share)))
             .map(|()| child)
     }
 
@@ -139,6 +148,11 @@ impl Mandate {
         let (draft, holder) = with_holder(draft, &self.world);
         let chain = draft.sign_child(&self.chain, self.holder()?, self.world.stamp())?;
         Ok(Mandate { chain, holder, ledger: self.ledger.clone(), world: self.world.clone() })
+    }
+
+    pub(crate) fn held_like(self, other: &Mandate) -> Mandate {
+        let same = other.holder.clone().filter(|key| self.chain.check_holder(key.public()).is_ok());
+        Mandate { holder: self.holder.or(same), ..self }
     }
 
     fn holder(&self) -> Result<&dyn Signer, Error> {

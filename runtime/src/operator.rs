@@ -1,14 +1,14 @@
 //! What an operator asks of a ledger: trust, capacity, revocation and the record.
 
+use crate::session::{Session, at_once};
 use crate::{
-    Balance, DecisionId, Error, Event, Explanation, Ledger, MandateId, PublicKey, Reservation,
-    ReservationId,
+    Balance, DecisionId, Error, Explanation, Ledger, MandateId, PublicKey, Registration,
+    Reservation, ReservationId, Revocation, Standing, Target, Time, Tree, Ttl, VerifiedChain,
 };
-use crate::{Revocation, Standing, Target, Tree, VerifiedChain};
 use mandat_core::ledger::{
-    Allocate, CatchUp, Explain, GetBalance, GetReservation, GetTree, ListRefusals,
+    Allocate, Block, CatchUp, Explain, GetBalance, GetReservation, GetTree, ListAgents, ListRoots,
+    ListUnsettled, RegisterAgent, Revoke, RotateRoot, SetTrust, Suspend,
 };
-use mandat_core::ledger::{ListRoots, ListUnsettled, RegisterAgent, Revoke, SetTrust, Suspend};
 
 impl Ledger {
     /// Lets a key sign root mandates.
@@ -21,39 +21,52 @@ impl Ledger {
         self.execute(&SetTrust { key, trusted: false })
     }
 
+    /// Trusts `new`, and `old` only until the time that is returned. Renew its roots before then.
+    pub fn rotate_root(&self, old: PublicKey, new: PublicKey, overlap: Ttl) -> Result<Time, Error> {
+        self.execute(&RotateRoot { old, new, overlap })
+    }
+
     /// The keys that may sign root mandates.
     pub fn roots(&self) -> Result<Vec<PublicKey>, Error> {
         self.execute(&ListRoots)
     }
 
     /// Reserves a subject for these keys. A link that uses it with another is `SUBJECT_MISMATCH`.
+    /// Policy and decisions know the agent by these keys, as this `version` of it.
     pub fn register_agent(
         &self,
         subject: &str,
         keys: impl IntoIterator<Item = PublicKey>,
+        version: Option<&str>,
     ) -> Result<(), Error> {
-        self.execute(&RegisterAgent { subject: subject.into(), keys: keys.into_iter().collect() })
+        let (keys, version) = (keys.into_iter().collect(), version.map(Into::into));
+        self.execute(&RegisterAgent { subject: subject.into(), keys, version })
+    }
+
+    /// The registered agents.
+    pub fn agents(&self) -> Result<Vec<Registration>, Error> {
+        self.execute(&ListAgents)
+    }
+
+    /// Stops every chain of this principal, or every chain that holds a key of this registered agent.
+    pub fn block(&self, name: &str) -> Result<(), Error> {
+        self.execute(&Block { name: name.into(), blocked: true })
+    }
+
+    /// Lifts a block.
+    pub fn unblock(&self, name: &str) -> Result<(), Error> {
+        self.execute(&Block { name: name.into(), blocked: false })
     }
 
     /// Sets aside, for the subtree of the chain's leaf alone, what is left of the `max_budget` and
     /// `max_uses` that the leaf states. Repeating it changes nothing.
     pub fn allocate(&self, chain: &str) -> Result<Balance, Error> {
-        let chain = VerifiedChain::from_text(chain, self.chains())?;
-        self.admit(&chain, false)?;
-        self.balance(chain.leaf().id())
-    }
-
-    pub(crate) fn admit(&self, chain: &VerifiedChain, share: bool) -> Result<(), Error> {
-        self.execute(&Allocate { chain: chain.clone(), share })
-            .map(|()| self.chains().remember(chain))
+        at_once(self.session().allocate(chain))
     }
 
     /// Stops, for good, every chain that contains this mandate or key, even one never seen before.
     pub fn revoke(&self, target: impl Into<Target>) -> Result<Revocation, Error> {
-        let revocation = self.execute(&Revoke(target.into()))?;
-        // The revocation stands whatever happens now, and later operations finish the stamping.
-        self.execute(&CatchUp).ok();
-        Ok(revocation)
+        at_once(self.session().revoke(target.into()))
     }
 
     /// Stops every chain that contains this mandate or key, until it is resumed.
@@ -90,15 +103,31 @@ impl Ledger {
     pub fn explain(&self, decision: DecisionId) -> Result<Explanation, Error> {
         self.execute(&Explain(decision))
     }
-
-    /// The latest `limit` events, oldest first, with the refusals that are kept apart from the log.
-    pub fn events(&self, limit: usize) -> Result<Vec<Event>, Error> {
-        Ok(latest(self.store()?.events(limit)?, self.execute(&ListRefusals)?, limit))
-    }
 }
 
-pub(crate) fn latest(mut log: Vec<Event>, refusals: Vec<Event>, limit: usize) -> Vec<Event> {
-    log.extend(refusals);
-    log.sort_by_key(|event| event.at);
-    log.split_off(log.len().saturating_sub(limit))
+impl Session<'_> {
+    pub async fn allocate(self, chain: &str) -> Result<Balance, Error> {
+        let chain = VerifiedChain::from_text(chain, self.ledger.chains())?;
+        self.admit(&chain, false).await?;
+        self.run(&GetBalance(chain.leaf().id())).await
+    }
+
+    /// Registers a chain and, unless it is to `share`, allocates its leaf.
+    pub async fn admit(self, chain: &VerifiedChain, share: bool) -> Result<(), Error> {
+        let mut changes = 0;
+        loop {
+            let policy = self.known_policy().await;
+            let outcome = self.run(&Allocate { chain: chain.clone(), share, policy }).await;
+            if !self.policy_changed(outcome.as_ref().err(), &mut changes).await {
+                return outcome.map(|()| self.ledger.chains().remember(chain));
+            }
+        }
+    }
+
+    pub async fn revoke(self, target: Target) -> Result<Revocation, Error> {
+        let revocation = self.run(&Revoke(target)).await?;
+        // The revocation stands whatever happens now, and later operations finish the stamping.
+        self.run(&CatchUp).await.ok();
+        Ok(revocation)
+    }
 }

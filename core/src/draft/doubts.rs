@@ -23,6 +23,8 @@ pub(super) fn find(draft: &Object, now: Time) -> Vec<String> {
 
 fn visit(name: &str, value: &Value, doubts: &mut Vec<String>) {
     let text = match value {
+        // Any value may be meant in a matcher.
+        Value::Object(_) if matches!(name, "args" | "attributes") => return,
         Value::Object(object) => {
             return object.iter().for_each(|(name, value)| visit(name, value, doubts));
         }
@@ -42,7 +44,7 @@ fn visit(name: &str, value: &Value, doubts: &mut Vec<String>) {
         .split_once('.')
         .is_some_and(|(whole, rest)| whole != "0" && whole.len() <= 3 && rest.len() == 3);
     let doubt = match name {
-        "max_budget" | "max_unit_price" | "above" if grouped => {
+        "max_budget" | "max_unit_price" | "above" | "above_total" | "limit" if grouped => {
             "has a decimal point, not a separator of thousands"
         }
         "currency" if !text.bytes().all(|byte| byte.is_ascii_uppercase()) => {

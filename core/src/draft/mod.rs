@@ -5,10 +5,11 @@ mod normal;
 mod signing;
 
 pub use normal::NormalDraft;
+pub(crate) use signing::DEFAULT_ROOT_DEPTH;
 
 use crate::json::{Object, Value};
 use crate::mandate::Constraints;
-use crate::{Error, Time, without_bom};
+use crate::{Error, Time, VerifiedChain, without_bom};
 use alloc::{format, string::String, string::ToString, vec::Vec};
 use serde::Serialize;
 
@@ -55,6 +56,16 @@ impl Draft {
             Value::Object(fields) => Ok(Draft { fields, unreadable: None }),
             other => Err(other.is_not("an object")),
         }
+    }
+
+    /// The draft that renews a chain's leaf: the same terms and holder with no times, on the same
+    /// account, so that nothing is refilled. Add a `ttl`, and sign it as the leaf was signed.
+    pub fn renewing(chain: &VerifiedChain) -> Result<Self, Error> {
+        let mut draft = Draft::from_value(Value::of(chain.leaf().link())?)?;
+        for name in ["parent", "not_before", "expires_at"] {
+            draft.fields.remove(name);
+        }
+        Ok(draft.with("renews", chain.leaf().account().to_string().into()))
     }
 
     setters! {

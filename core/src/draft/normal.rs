@@ -3,7 +3,7 @@
 use super::Draft;
 use crate::json::{Dialect, Fields, Value};
 use crate::mandate::{Constraints, Set, Terms};
-use crate::{Error, PublicKey, Time, Ttl, text::quoted};
+use crate::{AccountId, Error, PublicKey, Time, Ttl, text::quoted};
 use alloc::{format, string::String, string::ToString};
 use serde::{Serialize, Serializer};
 
@@ -20,6 +20,7 @@ impl Draft {
             sponsor: fields.optional("sponsor", Value::name),
             ledger: fields.optional("ledger", Value::name),
             note: fields.optional("note", |note| note.text().map(String::from)),
+            renews: fields.optional("renews", Value::parsed),
             ttl: fields.optional("ttl", Ttl::read),
             terms: Terms::read(&mut fields, Dialect::Draft),
         };
@@ -52,6 +53,7 @@ pub struct NormalDraft {
     pub(super) sponsor: Option<String>,
     pub(super) ledger: Option<String>,
     pub(super) note: Option<String>,
+    pub(super) renews: Option<AccountId>,
     pub(super) ttl: Option<Ttl>,
     pub(super) terms: Terms,
 }
@@ -66,6 +68,7 @@ impl Serialize for NormalDraft {
             ("sponsor", self.sponsor.clone()),
             ("ledger", self.ledger.clone()),
             ("note", self.note.clone()),
+            ("renews", self.renews.map(|account| account.to_string())),
             ("ttl", self.ttl.map(|ttl| ttl.to_string())),
             ("not_before", self.terms.not_before.map(|time| time.to_string())),
             ("expires_at", self.terms.expires_at.map(|time| time.to_string())),
@@ -80,24 +83,26 @@ impl Serialize for NormalDraft {
     }
 }
 
-/// A rule for no action, or for a misspelt one, would let the real one through unapproved.
+/// A rule or limit for no action, or for a misspelt one, would let the real one through unchecked.
 pub(super) fn check_rules(terms: &Terms, actions: &Set) -> Result<(), Error> {
-    for (index, rule) in terms.constraints.approval.iter().enumerate() {
-        let Some(named) = rule.actions.only().map(|named| named.as_slice()) else { continue };
-        let message = match named.iter().find(|action| !actions.contains(action)) {
-            Some(action) => format!(
-                "{} is not an action of this mandate, which has {actions}: correct or remove it",
-                quoted(action)
-            ),
-            None if named.is_empty() => "covers no action: list some, or write \"any\"".into(),
-            None => continue,
-        };
-        return Err(Error::malformed(message)
-            .under("actions")
-            .under_index(index)
-            .under("approval"));
-    }
-    Ok(())
+    let known = |action: &str| match actions.contains(action) {
+        true => Ok(()),
+        false => Err(Error::malformed(format!(
+            "{} is not an action of this mandate, which has {actions}: correct or remove it",
+            quoted(action)
+        ))),
+    };
+    let check = |field: &str, index: usize, named: &Set| {
+        match named.only().map(|named| named.as_slice()) {
+            Some([]) => Err(Error::malformed("covers no action: list some, or write \"any\"")),
+            named => named.unwrap_or_default().iter().try_for_each(|action| known(action)),
+        }
+        .map_err(|error| error.under("actions").under_index(index).under(field))
+    };
+    let Constraints { approval, quotas, args, .. } = &terms.constraints;
+    approval.iter().enumerate().try_for_each(|(at, rule)| check("approval", at, &rule.actions))?;
+    quotas.iter().enumerate().try_for_each(|(at, quota)| check("quotas", at, &quota.actions))?;
+    args.actions().into_iter().try_for_each(known).map_err(|error| error.under("args"))
 }
 
 pub(super) fn check_window(start: Time, end: Time) -> Result<(), Error> {

@@ -6,7 +6,7 @@ use crate::mandate::{self, Link, Origin};
 use crate::{Error, Issue, NoCache, Reason, Signer, Stamp, VerifiedChain, jws, limits, narrowing};
 use alloc::{format, string::String};
 
-const DEFAULT_ROOT_DEPTH: u64 = 3;
+pub(crate) const DEFAULT_ROOT_DEPTH: u64 = 3;
 
 impl Draft {
     /// Signs the draft as the root of a tree on `ledger`.
@@ -90,7 +90,14 @@ impl NormalDraft {
             "proof_key",
             "give the public key of the agent that will hold it",
         )?;
-        Ok(Link { origin, subject: subject.into(), proof_key, note: self.note, terms: self.terms })
+        Ok(Link {
+            origin,
+            subject: subject.into(),
+            proof_key,
+            renews: self.renews,
+            note: self.note,
+            terms: self.terms,
+        })
     }
 }
 

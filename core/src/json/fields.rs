@@ -1,8 +1,8 @@
 //! Reads our own objects: every field is known, and every fault is reported with its path.
 
 use super::{Object, Value};
-use crate::{Error, Issue, Reason, limits, text::quoted};
-use alloc::{format, string::String, vec::Vec};
+use crate::{Error, Issue, Reason, Text, limits, text::quoted};
+use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 use arrayvec::ArrayVec;
 use textdistance::str::levenshtein;
 
@@ -72,6 +72,11 @@ impl<'v, 'a> Fields<'v, 'a> {
         self.object.get(name).is_some()
     }
 
+    /// Lets the fields that were not asked for pass, in an object that is not all ours.
+    pub(crate) fn allow_others(&mut self) {
+        self.found = self.object.iter().len();
+    }
+
     /// Reports a field that must be there and is not.
     pub fn missing(&mut self, name: &str) {
         self.fault(
@@ -121,7 +126,7 @@ impl<'v, 'a> Fields<'v, 'a> {
     }
 }
 
-fn nearest(key: &str, known: &[&'static str]) -> Option<&'static str> {
+pub(crate) fn nearest<'k>(key: &str, known: &[&'k str]) -> Option<&'k str> {
     if key.len() > 40 {
         return None;
     }
@@ -134,15 +139,51 @@ fn nearest(key: &str, known: &[&'static str]) -> Option<&'static str> {
 /// Reads a list of at most [`limits::MEMBERS`] items, and stops at its first fault.
 pub fn list<'v, 'a, T>(
     value: &'v Value<'a>,
+    read: impl FnMut(&'v Value<'a>) -> Result<T, Error>,
+) -> Result<Vec<T>, Error> {
+    list_within(limits::MEMBERS, value, read)
+}
+
+pub(crate) fn list_within<'v, 'a, T>(
+    limit: usize,
+    value: &'v Value<'a>,
     mut read: impl FnMut(&'v Value<'a>) -> Result<T, Error>,
 ) -> Result<Vec<T>, Error> {
     let Value::Array(items) = value else { return Err(value.is_not("a list")) };
-    if items.len() > limits::MEMBERS {
-        return Err(Error::past_limit(limits::MEMBERS, "members"));
+    if items.len() > limit {
+        return Err(Error::past_limit(limit, "members"));
     }
     items
         .iter()
         .enumerate()
         .map(|(index, item)| read(item).map_err(|error| error.under_index(index)))
+        .collect()
+}
+
+/// [`list`] for an object whose keys are names of the writer's choice.
+pub(crate) fn map<T>(
+    value: &Value,
+    read: impl FnMut(&Value) -> Result<T, Error>,
+) -> Result<BTreeMap<Text, T>, Error> {
+    map_within(limits::MEMBERS, value, read)
+}
+
+pub(crate) fn map_within<T>(
+    limit: usize,
+    value: &Value,
+    mut read: impl FnMut(&Value) -> Result<T, Error>,
+) -> Result<BTreeMap<Text, T>, Error> {
+    let members = value.object()?.iter();
+    if members.len() > limit {
+        return Err(Error::past_limit(limit, "members"));
+    }
+    members
+        .map(|(name, member)| match name {
+            _ if name.is_empty() || name.contains('*') => Err(Error::malformed(format!(
+                "{} is not a name: there are no wildcards, so write each one out",
+                quoted(name)
+            ))),
+            _ => Ok((name.into(), read(member).map_err(|error| error.under_key(name))?)),
+        })
         .collect()
 }

@@ -3,13 +3,15 @@
 mod canonical;
 mod fields;
 mod parse;
+mod toml;
 
 pub use fields::{Dialect, Fields, list};
+pub(crate) use fields::{list_within, map, map_within, nearest};
 
 use crate::{Error, Issue, Reason, text::quoted};
 use alloc::{borrow::Cow, format, string::String, string::ToString, vec::Vec};
 use core::{cmp::Ordering, str::FromStr};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// A JSON value with no duplicate key, lone surrogate, non-finite number or oversized integer.
 /// Strings borrow from the text that was parsed.
@@ -227,6 +229,19 @@ impl<'a> Object<'a> {
         Some(self.0.remove(index).1)
     }
 
+    /// A copy that borrows nothing.
+    pub fn to_static(&self) -> Object<'static> {
+        let owned = |(key, value): (&str, &Value)| {
+            (String::from(key).into(), value.borrowed().into_owned())
+        };
+        Object(self.iter().map(owned).collect())
+    }
+
+    /// Whether it has no member.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The members, in canonical order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Value<'a>)> {
         self.0.iter().map(|(key, value)| (&**key, value))
@@ -283,7 +298,24 @@ impl Serialize for Value<'_> {
             },
             Value::String(text) => serializer.serialize_str(text),
             Value::Array(items) => serializer.collect_seq(items),
-            Value::Object(object) => serializer.collect_map(object.iter()),
+            Value::Object(object) => object.serialize(serializer),
+        }
+    }
+}
+
+impl Serialize for Object<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter())
+    }
+}
+
+/// For what we stored ourselves. Input goes through [`Value::parse`].
+impl<'de> Deserialize<'de> for Object<'static> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        use serde::de::Error as _;
+        match Value::of(&serde_json::Value::deserialize(deserializer)?) {
+            Ok(Value::Object(object)) => Ok(object),
+            _ => Err(D::Error::custom("expected an object")),
         }
     }
 }

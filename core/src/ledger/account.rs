@@ -2,12 +2,13 @@
 
 use super::capacity::Account;
 use super::record::Stored;
-use super::{EventKind, Halt, List, Query, Transaction};
-use crate::{AccountId, MandateId, PublicKey, Text, Time, VerifiedChain};
+use super::{EventKind, Halt, List, Query, Transaction, renewal, standing};
+use crate::mandate::Quota;
+use crate::{AccountId, MandateId, PublicKey, Text, Time, VerifiedChain, VerifiedLink};
 use alloc::{sync::Arc, vec::Vec};
 use serde::{Deserialize, Serialize};
 
-/// What the ledger keeps of a mandate. It never changes; all that does is in the account.
+/// What the ledger keeps of a mandate. Its counters are in its account.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct KnownMandate {
     pub id: MandateId,
@@ -22,6 +23,10 @@ pub(super) struct KnownMandate {
     pub not_before: Time,
     pub expires_at: Time,
     pub link: Arc<str>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub quotas: Vec<Quota>,
+    /// Whether a gate or an operator handed it in, rather than a call just bringing it along.
+    pub registered: bool,
 }
 
 impl KnownMandate {
@@ -34,12 +39,23 @@ pub(super) fn plan(chain: &VerifiedChain, queries: &mut Vec<Query>) {
     queries.extend(chain.links().iter().map(|link| Query::Record(Account::key(link.account()))));
 }
 
-/// Opens an account for each link that has none.
-pub(super) fn open(transaction: &mut Transaction, chain: &VerifiedChain) -> Result<(), Halt> {
-    // An account's ancestors are opened no later than it is, so the search stops at the first one.
+/// Takes note of each link that is new, and opens its account unless it renews one.
+pub(super) fn open(
+    transaction: &mut Transaction,
+    chain: &VerifiedChain,
+    registered: bool,
+) -> Result<(), Halt> {
+    // A link's ancestors are known no later than it is, so the search stops at the first one.
     let mut first = chain.links().len();
-    while first > 0 && transaction.get::<Account>(chain.links()[first - 1].account())?.is_none() {
+    while first > 0 && !is_known(transaction, &chain.links()[first - 1])? {
         first -= 1;
+    }
+    for link in chain.links()[..first].iter().rev().filter(|_| registered) {
+        let known = transaction.existing::<KnownMandate>(KnownMandate::key(link.id()))?;
+        if known.registered {
+            break;
+        }
+        transaction.put(link.id(), KnownMandate { registered, ..known.clone() });
     }
     let now = transaction.now();
     for (index, link) in chain.links().iter().enumerate().skip(first) {
@@ -57,20 +73,39 @@ pub(super) fn open(transaction: &mut Transaction, chain: &VerifiedChain) -> Resu
             not_before: authority.not_before,
             expires_at: authority.expires_at,
             link: chain.text()[link.span.clone()].into(),
+            quotas: link.link().terms.constraints.quotas.clone(),
+            registered,
         };
-        transaction.list(
-            parent.map_or(List::Roots, |parent| List::Children(parent.account())),
-            now,
-            key,
-        );
+        let renews = link.link().renews;
+        if renews.is_some() {
+            renewal::note(transaction, link)?;
+            standing::carry_over(transaction, link)?;
+        } else {
+            transaction.list(
+                parent.map_or(List::Roots, |parent| List::Children(parent.account())),
+                now,
+                key,
+            );
+            transaction.put(link.account(), Account::new(authority));
+        }
         transaction.list(List::UnderKey(mandate.proof_key), now, key);
         if parent.is_none() {
             transaction.list(List::UnderKey(mandate.signer), now, key);
         }
-        transaction
-            .log(EventKind::MandateSeen { mandate: mandate.id, subject: mandate.subject.clone() });
-        transaction.put(link.account(), Account::new(authority));
+        transaction.log(EventKind::MandateSeen {
+            mandate: mandate.id,
+            subject: mandate.subject.clone(),
+            renews,
+        });
         transaction.put(link.id(), mandate);
     }
     Ok(())
+}
+
+/// Every call reads its accounts anyway, and only a renewal has one before it is known.
+fn is_known(transaction: &Transaction, link: &VerifiedLink) -> Result<bool, Halt> {
+    Ok(match link.link().renews {
+        Some(_) => transaction.get::<KnownMandate>(link.id())?.is_some(),
+        None => transaction.get::<Account>(link.account())?.is_some(),
+    })
 }

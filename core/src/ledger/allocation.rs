@@ -3,10 +3,13 @@
 use super::account::{self, KnownMandate};
 use super::capacity::{self, Meter, Unit};
 use super::record::Stored;
-use super::{EventKind, Halt, List, Operation, Query, Transaction, standing, trust};
+use super::{
+    EventKind, Halt, List, Operation, Query, Transaction, policy, registry, renewal, rollout,
+    standing, trust,
+};
 use crate::mandate::Bound;
-use crate::{Error, MandateId, Reason, Total, VerifiedChain, scope};
-use alloc::{format, vec::Vec};
+use crate::{Error, MandateId, Policy, Reason, Time, Total, VerifiedChain, scope};
+use alloc::{format, sync::Arc, vec::Vec};
 
 /// Makes a chain known to the ledger and, unless it is to share, sets aside what is left of the
 /// `max_budget` and `max_uses` that its leaf states. Repeating it changes nothing.
@@ -15,6 +18,8 @@ pub struct Allocate {
     pub chain: VerifiedChain,
     /// Set nothing aside: the leaf draws on whatever its parent has left.
     pub share: bool,
+    /// The policy that the gate has.
+    pub policy: Arc<Policy>,
 }
 
 impl Operation for Allocate {
@@ -23,19 +28,28 @@ impl Operation for Allocate {
     fn plan(&self, queries: &mut Vec<Query>) {
         trust::plan(&self.chain, queries);
         standing::plan(&self.chain, queries);
+        registry::plan(&self.chain, queries);
         account::plan(&self.chain, queries);
+        let known = self.chain.links().iter().map(|link| KnownMandate::key(link.id()));
+        queries.extend(known.map(Query::Record));
     }
 
     fn decide(&self, transaction: &mut Transaction) -> Result<(), Halt> {
         let chain = &self.chain;
+        rollout::check_current(transaction, &self.policy)?;
         Error::if_any(trust::check_root(transaction, chain)?)?;
         chain.check_narrowing()?;
         let mut issues = Vec::new();
         standing::check(transaction, chain, &mut issues)?;
-        trust::check_subjects(transaction, chain, &mut issues)?;
+        registry::check_subjects(transaction, chain, &mut issues)?;
         scope::check_unexpired(chain, transaction.now(), &mut issues);
         Error::if_any(issues)?;
-        account::open(transaction, chain)?;
+        if let Some(bundle) = self.policy.base()? {
+            let mut issues = Vec::new();
+            policy::check_chain(transaction, bundle, chain, &mut issues)?;
+            Error::if_any(issues)?;
+        }
+        account::open(transaction, chain, true)?;
         // A root has nothing above it to take from.
         if self.share || chain.leaf().is_root() { Ok(()) } else { set_aside(transaction, chain) }
     }
@@ -48,12 +62,19 @@ fn set_aside(transaction: &mut Transaction, chain: &VerifiedChain) -> Result<(),
         (Unit::Uses, stated) => matches!(stated.max_uses, Some(Bound::Only(_))),
     };
     let account = *capacity::account(transaction, leaf.account())?;
+    // A renewal that states less leaves the account what it has.
+    let stated = |unit| stated(unit) || account.meter(unit).allocated;
     if Unit::ALL.iter().all(|unit| account.meter(*unit).allocated == stated(*unit)) {
         return Ok(());
     }
 
-    let wanted =
-        Unit::ALL.map(|unit| if stated(unit) { unused(account.meter(unit)) } else { Total::ZERO });
+    let wanted = Unit::ALL.map(|unit| {
+        if stated(unit) && !account.meter(unit).allocated {
+            unused(account.meter(unit))
+        } else {
+            Total::ZERO
+        }
+    });
     let mut issues = Vec::new();
     for (unit, wanted) in Unit::ALL.into_iter().zip(wanted) {
         capacity::shortfalls(
@@ -88,6 +109,18 @@ fn set_aside(transaction: &mut Transaction, chain: &VerifiedChain) -> Result<(),
         budget: wanted[0],
         uses: wanted[1],
     });
+    Ok(())
+}
+
+/// An allocation lasts as long as the latest renewal of its mandate.
+pub(super) fn expire(transaction: &mut Transaction, id: MandateId, due: Time) -> Result<(), Halt> {
+    let account = transaction.existing::<KnownMandate>(KnownMandate::key(id))?.account();
+    let latest = renewal::latest(transaction, account)?;
+    transaction.unlist(List::Deadlines, due, KnownMandate::key(id));
+    if latest.expires_at <= transaction.now() {
+        return give_back(transaction, id);
+    }
+    transaction.list(List::Deadlines, latest.expires_at, KnownMandate::key(latest.mandate));
     Ok(())
 }
 

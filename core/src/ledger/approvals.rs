@@ -1,15 +1,53 @@
 //! Stage 10: enough people have approved this exact call, and no other call has used their word.
 
 use super::record::Stored;
-use super::{Halt, List, Query, Reservation, Transaction, nonces, standing};
+use super::{Halt, List, Query, Reservation, Transaction, nonces, requests, standing, tallies};
 use crate::approval::Approval;
-use crate::{Issue, Reason, ReservationId, VerifiedCall, scope};
+use crate::mandate::Quorum;
+use crate::{
+    Decision, Error, Issue, MandateId, PublicKey, Reason, ReservationId, Total, VerifiedCall,
+};
 use alloc::{format, string::String, vec::Vec};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct UsedApproval {
     reservation: ReservationId,
+}
+
+/// One rule's demand for approvals.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Need {
+    /// The link that has the rule, unless it is the policy's.
+    pub mandate: Option<MandateId>,
+    /// Where the rule stands in that link or in the bundle.
+    pub path: String,
+    /// Whose approvals it needs.
+    #[serde(flatten)]
+    pub quorum: Quorum,
+}
+
+impl Need {
+    pub(crate) fn of_policy(path: String, quorum: &Quorum) -> Need {
+        Need { mandate: None, path, quorum: quorum.clone() }
+    }
+
+    /// The issue, unless the need is met.
+    pub(super) fn unmet(
+        &self,
+        has_approved: impl Fn(&PublicKey) -> bool,
+        remarks: &str,
+    ) -> Option<Issue> {
+        let (given, required) = (self.quorum.count(has_approved), self.quorum.required);
+        (given < required).then(|| {
+            let message = format!(
+                "needs {required} of its approvers to approve this call, and has {given}{remarks}"
+            );
+            let issue = Issue::new(Reason::ApprovalRequired, message).at(&self.path);
+            Issue { mandate: self.mandate, ..issue.beyond(&self.quorum, given) }
+        })
+    }
 }
 
 pub(super) fn plan(call: &VerifiedCall, queries: &mut Vec<Query>) {
@@ -19,50 +57,68 @@ pub(super) fn plan(call: &VerifiedCall, queries: &mut Vec<Query>) {
     }
 }
 
-/// Returns the approvals that count towards a rule.
-pub(super) fn check(
+/// Adds what the rules of the chain's links ask for.
+pub(super) fn add_needs(
     transaction: &Transaction,
     call: &VerifiedCall,
-    issues: &mut Vec<Issue>,
-) -> Result<Vec<Approval>, Halt> {
+    needs: &mut Vec<Need>,
+) -> Result<(), Halt> {
     let summary = call.summary();
-    let (mut sound, mut ignored) = (Vec::new(), String::new());
-    for (index, approval) in call.approvals.iter().enumerate() {
-        match flaw(transaction, call, approval)? {
-            None => sound.push((*approval, false)),
-            Some(flaw) => ignored += &format!("; approvals[{index}] {flaw}"),
-        }
-    }
     for link in call.chain().links() {
-        let rules = link.link().terms.constraints.approval.iter();
-        for rule in rules.filter(|rule| rule.covers(&summary.action, summary.facts.cost())) {
-            // Counting the approvers and not the approvals makes each of them count once.
-            let given = rule
-                .approvers
-                .iter()
-                .filter(|key| sound.iter().any(|(approval, _)| approval.approver == **key))
-                .count();
-            if (given as u64) < rule.required {
-                let predicate = format!(
-                    "needs {} of its approvers to approve this call, and has {given}{ignored}",
-                    rule.required
-                );
-                issues.push(
-                    scope::issue_of(
-                        link,
-                        Reason::ApprovalRequired,
-                        "constraints.approval",
-                        predicate,
-                    )
-                    .beyond(rule, given),
-                );
+        let rules = link.link().terms.constraints.approval.iter().zip(&link.approval_tallies);
+        for (rule, tally) in rules.filter(|(rule, _)| rule.actions.contains(&summary.action)) {
+            let before = tally.map_or(Ok(Total::ZERO), |id| tallies::total(transaction, id))?;
+            if rule.covers_amount(summary.facts.cost(), before) {
+                let (mandate, quorum) = (Some(link.id()), rule.quorum.clone());
+                needs.push(Need { mandate, path: "constraints.approval".into(), quorum });
             }
-            sound.iter_mut().for_each(|(approval, counts)| {
-                *counts |= rule.approvers.contains(&approval.approver)
-            });
         }
     }
-    Ok(sound.into_iter().filter_map(|(approval, counts)| counts.then_some(approval)).collect())
+    Ok(())
+}
+
+/// Returns the approvals that meet the needs, from the call and from those handed to the ledger.
+/// If there are too few, the call is kept for its approvers.
+pub(super) fn check(
+    transaction: &mut Transaction,
+    call: &VerifiedCall,
+    needs: Vec<Need>,
+    decision: &Decision,
+) -> Result<Result<Vec<Approval>, Error>, Halt> {
+    if needs.is_empty() {
+        return Ok(Ok(Vec::new()));
+    }
+    let handed_in = match requests::approvals_of(transaction, call)? {
+        Ok(approvals) => approvals,
+        Err(rejection) => return Ok(Err(rejection)),
+    };
+    let (mut sound, mut remarks) = (Vec::new(), String::new());
+    transaction.each(
+        call.approvals.iter().chain(&handed_in).enumerate(),
+        |transaction, (index, approval)| {
+            match flaw(transaction, call, &needs, approval)? {
+                None => sound.push(*approval),
+                Some(flaw) if index < call.approvals.len() => {
+                    remarks += &format!("; approvals[{index}] {flaw}")
+                }
+                Some(flaw) => remarks += &format!("; the approval by {} {flaw}", approval.approver),
+            }
+            Ok(())
+        },
+    )?;
+    let has_approved = |key: &PublicKey| sound.iter().any(|approval| approval.approver == *key);
+    let unmet =
+        Error::if_any(needs.iter().filter_map(|need| need.unmet(has_approved, &remarks)).collect());
+    match unmet {
+        Ok(()) => requests::close(transaction, call.summary().input_digest)?,
+        Err(_) if decision.observed => {}
+        // What came with the call counts for that call alone, and is not kept.
+        Err(_) => {
+            let kept = handed_in.into_iter().filter(|approval| sound.contains(approval));
+            requests::keep(transaction, call, needs, kept.collect(), decision.id)?
+        }
+    }
+    Ok(unmet.map(|()| sound))
 }
 
 /// None of those who approved a reserved call has been revoked or suspended since.
@@ -84,25 +140,40 @@ pub(super) fn check_still_stand(
 fn flaw(
     transaction: &Transaction,
     call: &VerifiedCall,
+    needs: &[Need],
     approval: &Approval,
 ) -> Result<Option<&'static str>, Halt> {
-    Ok(if approval.approves != call.summary().input_digest {
-        Some("is for another call")
-    } else if approval.expires_at <= transaction.now()
-        || nonces::may_be_forgotten(transaction, approval.expires_at)?
-    {
-        Some("has expired")
-    } else if !call.chain().leaf().authority().has_approver(&approval.approver) {
-        Some("is by a key that no rule names")
-    } else if call.chain().is_held_by(&approval.approver) {
-        Some("is by a holder in the chain")
-    } else if !standing::of(transaction, approval.approver.into())?.is_clear() {
-        Some("is by a revoked or suspended key")
-    } else if transaction.get::<UsedApproval>(approval.id)?.is_some() {
-        Some("has been used")
-    } else {
-        None
-    })
+    if approval.approves != call.summary().input_digest {
+        return Ok(Some("is for another call"));
+    }
+    flaw_among(transaction, needs, call.chain().is_held_by(&approval.approver), approval)
+}
+
+/// Why an approval counts towards none of the needs, if it does not.
+pub(super) fn flaw_among(
+    transaction: &Transaction,
+    needs: &[Need],
+    is_by_holder: bool,
+    approval: &Approval,
+) -> Result<Option<&'static str>, Halt> {
+    let is_named = needs.iter().any(|need| need.quorum.approvers.contains(&approval.approver));
+    Ok(
+        if approval.expires_at <= transaction.now()
+            || nonces::may_be_forgotten(transaction, approval.expires_at)?
+        {
+            Some("has expired")
+        } else if !is_named {
+            Some("is by a key that no rule names")
+        } else if is_by_holder {
+            Some("is by a holder in the chain")
+        } else if !standing::of(transaction, approval.approver.into())?.is_clear() {
+            Some("is by a revoked or suspended key")
+        } else if transaction.get::<UsedApproval>(approval.id)?.is_some() {
+            Some("has been used")
+        } else {
+            None
+        },
+    )
 }
 
 pub(super) fn use_up(

@@ -4,11 +4,15 @@ use super::capacity::{self, Unit};
 use super::refusals::{self, Ring};
 use super::reservation::{self, Move};
 use super::{EventKind, Halt, Operation, Query, Reservation, State, Transaction};
-use super::{account, approvals, nonces, retries, standing, trust};
+use super::{
+    account, approvals, nonces, policy, registry, retries, rollout, snapshot, standing, tallies,
+    trust,
+};
 use crate::approval::Approval;
+use crate::policy::Verdict;
 use crate::{
-    Decision, DecisionId, Error, Issue, Reason, ReservationId, Time, VerifiedCall, limits, scope,
-    text::quoted,
+    Decision, DecisionId, Error, Issue, Obligation, Policy, Reason, ReservationId, Time, Usage,
+    VerifiedCall, arguments, limits, scope, text::quoted,
 };
 use alloc::{format, sync::Arc, vec::Vec};
 
@@ -16,12 +20,30 @@ use alloc::{format, sync::Arc, vec::Vec};
 pub struct Authorize {
     /// The call, or why it failed stage 1 or 2.
     pub call: Result<VerifiedCall, Error>,
+    /// The policy that the gate had as it derived the facts and verified the call.
+    pub policy: Arc<Policy>,
     /// The gate's own audience.
     pub audience: Arc<str>,
+    /// Whether the gate will run the call whatever the answer.
+    pub observed: bool,
+}
+
+/// Ends a decision with the failures of a stage, if it has any.
+macro_rules! stage {
+    ($decision:ident, $outcome:expr) => {
+        match $outcome {
+            Ok(passed) => passed,
+            Err(error) => return Ok($decision.refusing(error)),
+        }
+    };
 }
 
 impl Operation for Authorize {
     type Output = Decision;
+
+    fn works_from_snapshot(&self) -> bool {
+        true
+    }
 
     fn plan(&self, queries: &mut Vec<Query>) {
         let Ok(call) = &self.call else { return };
@@ -29,21 +51,41 @@ impl Operation for Authorize {
         nonces::plan(call, queries);
         retries::plan(call, queries);
         standing::plan(call.chain(), queries);
+        registry::plan(call.chain(), queries);
+        policy::plan(call, queries);
         account::plan(call.chain(), queries);
+        tallies::plan(call, queries);
         approvals::plan(call, queries);
     }
 
     /// The first stage that fails ends the decision, with all of its failures.
     fn decide(&self, transaction: &mut Transaction) -> Result<Decision, Halt> {
-        let call = match &self.call {
+        let call = self.call.as_ref();
+        rollout::check_current(transaction, call.map_or(&self.policy, |call| &call.policy))?;
+        let id = DecisionId::new(transaction.now(), transaction.context.random[0]);
+        let mut decision = Decision::about(id, call.ok(), transaction.now());
+        decision.observed = self.observed;
+        let call = match call {
             Ok(call) => call,
             Err(error) => {
-                return refusals::record(transaction, Ring::Unproven, None, error.clone());
+                decision.policy_digest = self.policy.bundles().next().map(|base| base.digest());
+                return refusals::record(
+                    transaction,
+                    Ring::Unproven,
+                    None,
+                    decision.refusing(error.clone()),
+                );
             }
         };
         if let Err(error) = prove(transaction, call, &self.audience)? {
-            return refusals::record(transaction, Ring::Unproven, Some(call), error);
+            return refusals::record(
+                transaction,
+                Ring::Unproven,
+                Some(call),
+                decision.refusing(error),
+            );
         }
+        registry::identify(transaction, call.chain(), &mut decision)?;
 
         let mut retry = Vec::new();
         let waiting = retries::check(transaction, call, &mut retry)?; // stage 6
@@ -53,22 +95,22 @@ impl Operation for Authorize {
         if let Some(waiting) = &waiting {
             approvals::check_still_stand(transaction, waiting, &mut authority)?;
         }
-        let authorized = Error::if_any(retry).and(Error::if_any(authority));
-        if ended && let Err(error) = authorized {
-            return refusals::record(transaction, Ring::Ended, Some(call), error);
+        let (retry, authority) = (Error::if_any(retry), Error::if_any(authority));
+        if ended && let Err(error) = retry.clone().and(authority.clone()) {
+            return refusals::record(
+                transaction,
+                Ring::Ended,
+                Some(call),
+                decision.refusing(error),
+            );
         }
 
         nonces::use_up(transaction, call);
-        account::open(transaction, call.chain())?;
-        let id = DecisionId::new(transaction.now(), transaction.context.random[0]);
-        let admitted = match (authorized, waiting) {
-            (Err(error), _) => Err(error),
-            (Ok(()), Some(waiting)) => Ok((waiting.id, waiting.expires_at)),
-            (Ok(()), None) => admit(transaction, call, id)?, // stages 9 and 10
-        };
-        let decision = match admitted {
-            Ok((reservation, expires_at)) => Decision::allowing(id, call, reservation, expires_at),
-            Err(error) => Decision::refusing(id, Some(call), error, transaction.now()),
+        account::open(transaction, call.chain(), false)?;
+        // Without its catalog a call may lack facts, so a missing policy is told before stage 7.
+        let decision = match retry.and(policy::check_present(transaction, call)?).and(authority) {
+            Ok(()) => admit(transaction, call, waiting, decision)?,
+            Err(error) => decision.refusing(error),
         };
         transaction.log(EventKind::Decided {
             decision: decision.clone(),
@@ -80,10 +122,14 @@ impl Operation for Authorize {
 
 /// [`Authorize`] and, on an allow, dispatch, in one transaction. This is for a gate that runs the
 /// tool at once, on the very call that it had decided.
-pub struct Begin(pub Authorize);
+pub struct Begin<'a>(pub &'a Authorize);
 
-impl Operation for Begin {
+impl Operation for Begin<'_> {
     type Output = Decision;
+
+    fn works_from_snapshot(&self) -> bool {
+        true
+    }
 
     fn plan(&self, queries: &mut Vec<Query>) {
         self.0.plan(queries);
@@ -104,7 +150,8 @@ fn prove(
     call: &VerifiedCall,
     audience: &str,
 ) -> Result<Result<(), Error>, Halt> {
-    let trusted = Error::if_any(trust::check_root(transaction, call.chain())?);
+    let trusted = snapshot::check_fresh(transaction)?
+        .and(Error::if_any(trust::check_root(transaction, call.chain())?));
     if let Err(error) = trusted.and_then(|()| call.chain().check_narrowing()) {
         return Ok(Err(error));
     }
@@ -135,31 +182,48 @@ fn prove(
 fn check_authority(transaction: &Transaction, call: &VerifiedCall) -> Result<Vec<Issue>, Halt> {
     let (chain, mut issues) = (call.chain(), Vec::new());
     standing::check(transaction, chain, &mut issues)?;
-    trust::check_subjects(transaction, chain, &mut issues)?;
+    registry::check_subjects(transaction, chain, &mut issues)?;
     scope::check_unexpired(chain, transaction.now(), &mut issues);
     scope::check_started(chain, transaction.now(), &mut issues);
     scope::check(chain, call.summary(), &mut issues);
+    call.arguments.report(&mut issues);
+    arguments::check_attributes(chain, &call.summary().state, &mut issues);
     Ok(issues)
 }
 
+/// Stages 8 to 10, for a call that its mandate covers.
 fn admit(
     transaction: &mut Transaction,
     call: &VerifiedCall,
-    decision: DecisionId,
-) -> Result<Result<(ReservationId, Time), Error>, Halt> {
+    waiting: Option<Reservation>,
+    mut decision: Decision,
+) -> Result<Decision, Halt> {
+    stage!(decision, call.as_in_catalog.clone());
+    let mut verdict = policy::check(transaction, call, &decision)?;
+    if let Some(waiting) = waiting {
+        stage!(decision, policy::check_reserved(&verdict, &waiting));
+        return Ok(decision.allowing(waiting.id, waiting.expires_at, waiting.obligations));
+    }
+    approvals::add_needs(transaction, call, &mut verdict.needs)?;
+    if transaction.context.from_snapshot {
+        stage!(decision, snapshot::check_needs_no_ledger(call, &verdict.needs));
+    }
+    let Verdict { issues, needs, obligations, .. } = verdict;
+    stage!(decision, Error::if_any(issues));
+    stage!(decision, policy::check_backlog(transaction, call)?);
+
     let mut issues = check_capacity(transaction, call)?;
+    let only_quotas = issues.is_empty();
+    decision.retry_at =
+        tallies::check_quotas(transaction, call, &mut issues)?.filter(|_| only_quotas);
     if !issues.is_empty() {
         transaction.require_caught_up()?;
     }
-    let approvals = if issues.is_empty() {
-        approvals::check(transaction, call, &mut issues)?
-    } else {
-        Vec::new()
-    };
-    match Error::if_any(issues) {
-        Ok(()) => reserve(transaction, call, &approvals, decision).map(Ok),
-        Err(error) => Ok(Err(error)),
-    }
+    stage!(decision, Error::if_any(issues));
+
+    let approvals = stage!(decision, approvals::check(transaction, call, needs, &decision)?);
+    let (id, expires_at) = reserve(transaction, call, &approvals, &obligations, decision.id)?;
+    Ok(decision.allowing(id, expires_at, obligations))
 }
 
 fn check_capacity(transaction: &Transaction, call: &VerifiedCall) -> Result<Vec<Issue>, Halt> {
@@ -184,6 +248,7 @@ fn reserve(
     transaction: &mut Transaction,
     call: &VerifiedCall,
     approvals: &[Approval],
+    obligations: &[Obligation],
     decision: DecisionId,
 ) -> Result<(ReservationId, Time), Halt> {
     let now = transaction.now();
@@ -199,6 +264,9 @@ fn reserve(
         state: State::Reserved,
         released_by: None,
         committed: None,
+        used: Usage::new(),
+        obligations: obligations.to_vec(),
+        charges: tallies::charge(transaction, call)?,
         call: call.summary().clone(),
         decision,
         reserved_at: now,

@@ -2,9 +2,9 @@
 
 use super::account::KnownMandate;
 use super::capacity::{self, Account, Meter, Unit};
-use super::{Halt, List, Operation, Revocation, Scan, Transaction, standing};
-use crate::mandate::Bound;
-use crate::{Error, MandateId, PublicKey, Reason, Text, Time, Total};
+use super::{Halt, List, Operation, Revocation, Scan, Transaction, renewal, standing, tallies};
+use crate::mandate::{Bound, Quota};
+use crate::{AccountId, Digest, Error, MandateId, PublicKey, Reason, Text, Time, Total};
 use alloc::{format, sync::Arc, vec, vec::Vec};
 use core::fmt;
 use serde::{Serialize, Serializer, ser::SerializeStruct};
@@ -34,6 +34,19 @@ pub struct Balance {
     /// Calls. In JSON these are numbers.
     #[serde(serialize_with = "as_counts")]
     pub uses: MeterBalance,
+    /// The quotas that it states itself. Those above it apply too.
+    pub quotas: Vec<QuotaBalance>,
+}
+
+/// Where one quota stands.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct QuotaBalance {
+    /// The quota.
+    #[serde(flatten)]
+    pub quota: Quota,
+    /// What is left now.
+    pub available: Total,
 }
 
 /// `available = limit - spent - reserved - set_aside`, over a mandate's whole subtree.
@@ -128,7 +141,7 @@ fn tree_of(transaction: &mut Transaction, id: MandateId) -> Result<Tree, Halt> {
             || Error::new(Reason::NotFound, format!("this ledger has not seen {id}: {cure}"));
         Ok::<_, Halt>(transaction.get::<KnownMandate>(id)?.ok_or_else(unknown)?)
     };
-    let mandate = find(id)?.clone();
+    let mandate = renewal::current(transaction, find(id)?)?;
     let (mut above, mut next) = (Status::Active, mandate.parent);
     while let Some(id) = next {
         let ancestor = find(id)?;
@@ -146,7 +159,10 @@ struct Grown {
 fn grow_all(transaction: &mut Transaction, list: List, above: Status) -> Result<Vec<Grown>, Halt> {
     let mut grown = Vec::new();
     transaction.each(transaction.scan(Scan::all(list))?, |transaction, entry| {
-        let mandate = transaction.existing::<KnownMandate>(entry.key)?.clone();
+        // A list has the first mandate of each account.
+        let renewed = transaction.get::<renewal::Latest>(AccountId(Digest(entry.key.bytes())));
+        let mandate = transaction.existing::<KnownMandate>(entry.key);
+        let mandate = renewed.and_then(|_| renewal::current(transaction, mandate?))?;
         grow(transaction, mandate, above).map(|child| grown.push(child))
     })?;
     grown.sort_by(|a, b| a.tree.balance.subject.cmp(&b.tree.balance.subject));
@@ -170,7 +186,15 @@ fn grow(
 
     let [(budget, budget_claim), (uses, uses_claim)] =
         Unit::ALL.map(|unit| sum(account.meter(unit), unit, &children));
+    let mut quotas = Vec::new();
+    transaction.each(&mandate.quotas, |transaction, quota| {
+        let tally = tallies::tally_id(mandate.account(), &quota.meter, quota.per, &quota.actions);
+        let available = Total::from(quota.limit) - tallies::total(transaction, tally)?;
+        quotas.push(QuotaBalance { quota: quota.clone(), available });
+        Ok(())
+    })?;
     let balance = Balance {
+        quotas,
         mandate: mandate.id,
         revocation: standing::of_account(transaction, mandate.account())?.revocation,
         subject: mandate.subject,

@@ -45,6 +45,10 @@ impl Account {
         }
     }
 
+    pub fn has_limits_of(&self, other: &Account) -> bool {
+        Unit::ALL.iter().all(|unit| self.meter(*unit).limit == other.meter(*unit).limit)
+    }
+
     pub fn meter(&self, unit: Unit) -> &Meter {
         match unit {
             Unit::Budget => &self.budget,

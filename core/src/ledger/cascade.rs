@@ -6,7 +6,8 @@
 use super::account::KnownMandate;
 use super::record::Stored;
 use super::{
-    Halt, List, Position, RecordKey, Revocation, Scan, Target, Transaction, allocation, standing,
+    Halt, List, Position, RecordKey, Revocation, Scan, Target, Transaction, allocation, renewal,
+    standing,
 };
 use crate::{Digest, MandateId, Time};
 use alloc::string::ToString;
@@ -49,7 +50,11 @@ pub(super) fn advance(
         .transpose()?
         .unwrap_or_default();
     transaction.each(&below, |transaction, entry| {
-        let target = Target::Mandate(MandateId(Digest(entry.key.bytes())));
+        let id = MandateId(Digest(entry.key.bytes()));
+        if matches!(revocation.target, Target::Key(_)) && is_replaced(transaction, id)? {
+            return Ok(());
+        }
+        let target = Target::Mandate(id);
         standing::revoke(transaction, Revocation { target, ..revocation }).map(drop)
     })?;
     if below.len() < limit as usize {
@@ -63,6 +68,12 @@ pub(super) fn advance(
         transaction.behind = Some(true);
     }
     Ok(())
+}
+
+/// A key's revocation does not fall on an account that has been renewed without that key.
+fn is_replaced(transaction: &Transaction, id: MandateId) -> Result<bool, Halt> {
+    let mandate = transaction.existing::<KnownMandate>(KnownMandate::key(id))?;
+    Ok(renewal::latest(transaction, mandate.account())?.mandate != id)
 }
 
 fn id(target: Target) -> Digest {

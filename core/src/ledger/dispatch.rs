@@ -3,10 +3,10 @@
 use super::record::Stored;
 use super::reservation::{self, Move};
 use super::{
-    Halt, Operation, Query, Release, Reservation, State, Transaction, approvals, retries, standing,
-    trust,
+    Halt, Operation, Query, Release, Reservation, State, Transaction, approvals, policy, registry,
+    retries, rollout, snapshot, standing, trust,
 };
-use crate::{Error, Reason, ReservationId, VerifiedCall};
+use crate::{Decision, Error, Reason, ReservationId, VerifiedCall, arguments};
 use alloc::{format, sync::Arc, vec::Vec};
 
 /// Marks a reserved call as running. A refusal releases it, which is why that is an answer here
@@ -23,12 +23,18 @@ pub struct Dispatch {
 impl Operation for Dispatch {
     type Output = Result<Reservation, Error>;
 
+    fn works_from_snapshot(&self) -> bool {
+        true
+    }
+
     fn plan(&self, queries: &mut Vec<Query>) {
         queries.push(Query::Record(Reservation::key(self.id)));
         if let Ok(call) = &self.call {
             trust::plan(call.chain(), queries);
             standing::plan(call.chain(), queries);
             retries::plan(call, queries);
+            registry::plan(call.chain(), queries);
+            policy::plan(call, queries);
         }
     }
 
@@ -70,14 +76,28 @@ impl Dispatch {
             Ok(_) => return Ok(Err(mismatch())),
             Err(error) => return Ok(Err(mismatch().and(error.clone()))),
         };
+        rollout::check_current(transaction, &call.policy)?;
+        if let Err(error) =
+            snapshot::check_fresh(transaction)?.and(policy::check_present(transaction, call)?)
+        {
+            return Ok(Err(error));
+        }
         let mut issues = trust::check_root(transaction, call.chain())?;
         standing::check(transaction, call.chain(), &mut issues)?;
-        trust::check_subjects(transaction, call.chain(), &mut issues)?;
+        registry::check_subjects(transaction, call.chain(), &mut issues)?;
+        // Links in a file system and attributes may have changed, though the call has not.
+        call.arguments.report(&mut issues);
+        arguments::check_attributes(call.chain(), &call.summary().state, &mut issues);
         approvals::check_still_stand(transaction, reserved, &mut issues)?;
         if !(reserved.repeatable && call.repeatable) {
             retries::check_not_in_flight(transaction, call, &mut issues)?;
         }
-        Ok(Error::if_any(issues))
+        let mut about = Decision::about(reserved.decision, Some(call), transaction.now());
+        registry::identify(transaction, call.chain(), &mut about)?;
+        let verdict = policy::check(transaction, call, &about)?;
+        Ok(Error::if_any(issues)
+            .and(call.as_in_catalog.clone())
+            .and(policy::check_reserved(&verdict, reserved)))
     }
 }
 

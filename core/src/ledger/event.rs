@@ -1,10 +1,13 @@
 //! Events: one for each decision and each change of state, written in the same transaction.
 
 use super::record::damaged;
-use super::{Halt, Operation, Release, Revocation, State, Target, Transaction, refusals};
+use super::{
+    ActivePolicy, Halt, Operation, Registration, Release, Revocation, State, Target, Transaction,
+    refusals,
+};
 use crate::{
-    Amount, CallSummary, Decision, DecisionId, Error, MandateId, PublicKey, PublicView, Reason,
-    ReservationId, Time, Total,
+    AccountId, Amount, BusinessState, CallSummary, Decision, DecisionId, Digest, Error, Facts,
+    MandateId, PublicKey, PublicView, Reason, ReservationId, Risk, Text, Time, Total, Usage,
 };
 use alloc::{format, string::String, sync::Arc, vec::Vec};
 use serde::{Deserialize, Serialize};
@@ -25,15 +28,39 @@ pub struct Event {
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are named as in the types they come from")]
+#[allow(clippy::large_enum_variant, reason = "most events are decisions")]
 pub enum EventKind {
     /// The ledger was made.
     Created { ledger: String },
     /// A key may now sign roots, or no longer may.
     TrustChanged { key: PublicKey, trusted: bool },
     /// A subject now belongs to these keys.
-    AgentRegistered { subject: String, keys: Vec<PublicKey> },
+    AgentRegistered(Registration),
+    /// A root key took over from another, which is trusted until then.
+    RootRotated { old: PublicKey, new: PublicKey, until: Time },
+    /// A principal or a registered agent was blocked, or no longer is.
+    BlockChanged { name: String, blocked: bool },
+    /// A bundle became the policy of the ledger, or of one risk class.
+    PolicyActivated { digest: Digest, version: u64, signer: PublicKey, risk: Option<Risk> },
+    /// The last activation was undone.
+    PolicyRolledBack { to: ActivePolicy },
+    /// An approval of a call, or of a root, was handed in.
+    Approved { approves: Digest, approver: PublicKey },
+    /// A call that waited for approval was rejected.
+    Rejected { input_digest: Digest, note: Option<String> },
+    /// A tool ran in observe mode with no mandate.
+    Observed(Arc<ObservedCall>),
+    /// Someone signed the log so far.
+    Checkpointed { checkpoint: String },
+    /// So many refusals were overwritten in their ring before they could be logged.
+    RefusalsLost { count: u64 },
     /// The ledger saw a mandate for the first time.
-    MandateSeen { mandate: MandateId, subject: Arc<str> },
+    MandateSeen {
+        mandate: MandateId,
+        subject: Arc<str>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        renews: Option<AccountId>,
+    },
     /// A call was decided. There is no `call` if its form or signatures were at fault.
     Decided { decision: Decision, call: Option<Arc<CallSummary>> },
     /// A reservation moved. `refused_for` holds the reasons of a refused dispatch.
@@ -48,6 +75,8 @@ pub enum EventKind {
         committed: Option<Amount>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         overrun: Option<Total>,
+        #[serde(default, skip_serializing_if = "Usage::is_empty")]
+        used: Usage,
     },
     /// Capacity was set aside for a mandate's subtree.
     Allocated { mandate: MandateId, budget: Total, uses: Total },
@@ -57,6 +86,28 @@ pub enum EventKind {
     Revoked(Revocation),
     /// A mandate or key was suspended, or resumed.
     SuspensionChanged { target: Target, suspended: bool },
+}
+
+/// A call that no mandate stood behind. As an operation, it logs itself.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the fields are those of a `CallSummary`")]
+pub struct ObservedCall {
+    /// The name that the gate was given for the agent.
+    pub subject: Text,
+    pub audience: Text,
+    pub action: Text,
+    pub purpose: Option<Text>,
+    pub facts: Facts,
+    pub state: BusinessState,
+}
+
+impl Operation for ObservedCall {
+    type Output = ();
+
+    fn decide(&self, transaction: &mut Transaction) -> Result<(), Halt> {
+        transaction.log(EventKind::Observed(Arc::new(self.clone())));
+        Ok(())
+    }
 }
 
 impl Event {
@@ -98,6 +149,10 @@ impl Operation for Explain {
 
     fn writes(&self) -> bool {
         false
+    }
+
+    fn works_from_snapshot(&self) -> bool {
+        true
     }
 
     fn decide(&self, transaction: &mut Transaction) -> Result<Explanation, Halt> {

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum List {
-    /// Work that gives capacity back, by the time it is due: reservations, allocations, cascades.
+    /// Work that gives capacity back, by the time it is due: reservations, allocations, cascades;
+    /// and the ends of approval requests and of retired roots.
     Deadlines,
     /// Nonces and approvals, by the time at which they can be forgotten.
     Forgettable,
@@ -25,6 +26,14 @@ pub enum List {
     Children(AccountId),
     /// The known mandates that a key holds, or signed as a root.
     UnderKey(PublicKey),
+    /// The registered agents.
+    Agents,
+    /// The calls that wait for approval.
+    Requests,
+    /// Those of one root's tree.
+    RequestsOf(AccountId),
+    /// The records that go into a snapshot.
+    Shared,
 }
 
 /// A place in a list.
@@ -58,6 +67,10 @@ impl fmt::Display for List {
             List::Unsettled => f.write_str("list/unsettled"),
             List::TrustedRoots => f.write_str("list/trusted_roots"),
             List::Roots => f.write_str("list/roots"),
+            List::Agents => f.write_str("list/agents"),
+            List::Requests => f.write_str("list/requests"),
+            List::Shared => f.write_str("list/shared"),
+            List::RequestsOf(root) => write!(f, "list/requests_of/{}", const_hex::encode(root.0.0)),
             List::Children(account) => {
                 write!(f, "list/children/{}", const_hex::encode(account.0.0))
             }

@@ -2,7 +2,8 @@
 
 use super::record::{Id, Table};
 use super::{Changes, Event, List, Position, Record, RecordKey, Records, Scan, Unloaded};
-use crate::{DecisionId, Time};
+use crate::evidence::{LogEntry, LogHead};
+use crate::{DecisionId, Digest, Error, Time, json};
 use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
 use alloc::vec::Vec;
 use core::ops::Bound;
@@ -18,6 +19,10 @@ pub struct MemoryRecords {
     /// earliest second. A stack for each second spares a search of cold memory.
     forgettable: BTreeMap<Time, Vec<RecordKey>>,
     events: VecDeque<Event>,
+    /// The end of the log before `events`. If one was dropped unread, the chain is broken there.
+    dropped: LogHead,
+    /// The hashes of the first of `events`. They are worked out when the log is read.
+    hashes: VecDeque<Digest>,
 }
 
 impl MemoryRecords {
@@ -46,6 +51,8 @@ impl MemoryRecords {
         for event in changes.events {
             if self.events.len() == Self::EVENTS_KEPT {
                 self.events.pop_front();
+                self.dropped.sequence += 1;
+                self.dropped.hash = self.hashes.pop_front().unwrap_or(self.dropped.hash);
             }
             self.events.push_back(event);
         }
@@ -59,9 +66,23 @@ impl MemoryRecords {
         }
     }
 
-    /// The latest `limit` events, oldest first.
-    pub fn events(&self, limit: usize) -> Vec<Event> {
-        self.events.iter().skip(self.events.len().saturating_sub(limit)).cloned().collect()
+    /// The first `limit` events that are kept and come after the one numbered `after`.
+    pub fn log(&mut self, after: u64, limit: usize) -> Result<Vec<LogEntry>, Error> {
+        let skipped =
+            usize::try_from(after.saturating_sub(self.dropped.sequence)).unwrap_or(usize::MAX);
+        let start = skipped.min(self.hashes.len());
+        let hash = start.checked_sub(1).map_or(self.dropped.hash, |before| self.hashes[before]);
+        let (mut head, mut entries) =
+            (LogHead { sequence: self.dropped.sequence + start as u64, hash }, Vec::new());
+        for (index, event) in
+            self.events.iter().enumerate().take(skipped.saturating_add(limit)).skip(start)
+        {
+            let event = json::to_text(event)?;
+            head = head.after(&event);
+            self.hashes.extend((index == self.hashes.len()).then_some(head.hash));
+            entries.extend((index >= skipped).then_some(LogEntry { head, event }));
+        }
+        Ok(entries)
     }
 }
 
@@ -85,6 +106,10 @@ impl Records for MemoryRecords {
             .take(scan.limit as usize)
             .copied()
             .collect())
+    }
+
+    fn log_length(&self) -> Result<u64, Unloaded> {
+        Ok(self.dropped.sequence + self.events.len() as u64)
     }
 
     fn decision(&self, id: DecisionId) -> Result<Option<&Event>, Unloaded> {

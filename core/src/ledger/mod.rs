@@ -14,18 +14,28 @@ mod authorize;
 mod balance;
 mod capacity;
 mod cascade;
+mod checkpoints;
 mod dispatch;
 mod event;
 mod index;
+mod loaded;
 mod memory;
 mod nonces;
+mod policy;
 mod record;
 mod refusals;
+mod registry;
+mod renewal;
+mod requests;
 mod reservation;
 mod retries;
+mod rollout;
+mod second_signatures;
 mod settlement;
+mod sinks;
 mod snapshot;
 mod standing;
+mod tallies;
 mod task;
 mod transaction;
 mod tree_text;
@@ -33,19 +43,32 @@ mod trust;
 mod upkeep;
 
 pub use allocation::Allocate;
+pub use approvals::Need;
 pub use authorize::{Authorize, Begin};
-pub use balance::{Balance, GetBalance, GetTree, MeterBalance, Status, Tree};
+pub use balance::{Balance, GetBalance, GetTree, MeterBalance, QuotaBalance, Status, Tree};
+pub use checkpoints::{GetCheckpoint, RecordCheckpoint};
 pub use dispatch::Dispatch;
-pub use event::{Event, EventKind, Explain, Explanation};
+pub use event::{Event, EventKind, Explain, Explanation, ObservedCall};
 pub use index::{List, Position, Scan};
+pub use loaded::Loaded;
 pub use memory::MemoryRecords;
 pub use record::{Record, RecordKey};
-pub use refusals::ListRefusals;
+pub use refusals::{ListRefusals, LogRefusals};
+pub use registry::{Block, ListAgents, RegisterAgent, Registration};
+pub use requests::{
+    ApprovalRequest, GetRequest, ListRequests, Reject, RequestStatus, SubmitApproval,
+};
 pub use reservation::{Outcome, Release, Reservation, State};
+pub use rollout::{
+    Activate, ActiveBundle, ActivePolicy, GetActivePolicy, GetBundle, LoadPolicy, RollBack,
+    StoredPolicy,
+};
 pub use settlement::{Actor, Cancel, GetReservation, ListUnsettled, Settle};
-pub use snapshot::Snapshot;
+pub use sinks::{Acknowledge, GetLogLength, GetSink, SINK, SinkPosition};
+pub use snapshot::{LoadSnapshot, Snapshot, TakeSnapshot};
 pub use standing::{Revocation, Revoke, Standing, Suspend, Target};
+pub(crate) use tallies::tally_id;
 pub use task::{Changes, Context, Operation, Query, Records, Round, Task, Unloaded};
 pub use transaction::{Halt, Transaction};
-pub use trust::{Create, Identify, ListRoots, RegisterAgent, SetTrust, ledger_id, test_ledger_id};
+pub use trust::{Create, Identify, ListRoots, RotateRoot, SetTrust, ledger_id, test_ledger_id};
 pub use upkeep::CatchUp;

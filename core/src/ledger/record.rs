@@ -3,12 +3,19 @@
 use super::account::KnownMandate;
 use super::capacity::Account;
 use super::cascade::Cascade;
-
+use super::checkpoints::LastCheckpoint;
 use super::nonces::{Forgotten, UsedNonce};
 use super::refusals::{RefusalCursor, RefusalSlot};
+use super::registry::{AgentKey, Blocked, Registration};
+use super::renewal::Latest;
+use super::requests::Request;
 use super::retries::{Attempt, InFlight};
+use super::rollout::{BundleText, Rollout, StoredBundle};
+use super::second_signatures::SecondSignatures;
+use super::sinks::Sink;
 use super::standing::{AccountStanding, KeyStanding};
-use super::trust::{Agent, Identity, TrustedRoot};
+use super::tallies::Tally;
+use super::trust::{Identity, TrustedRoot};
 use super::{Reservation, approvals::UsedApproval};
 use crate::{
     AccountId, Digest, Error, MandateId, PublicKey, Reason, ReservationId, digest::lower_hex, json,
@@ -97,7 +104,9 @@ macro_rules! tables {
 tables! {
     "identity": () => Identity,
     "root": PublicKey => TrustedRoot,
-    "agent": Digest => Agent,
+    "agent": Digest => Registration,
+    "agent_key": PublicKey => AgentKey,
+    "blocked": Digest => Blocked,
     "mandate": MandateId => KnownMandate,
     "account": AccountId => Account,
     "account_standing": AccountId => AccountStanding,
@@ -111,7 +120,15 @@ tables! {
     "reservation": ReservationId => Reservation,
     "refusal": u16 => RefusalSlot,
     "refusal_cursor": u16 => RefusalCursor,
-
+    "renewal": AccountId => Latest,
+    "tally": Digest => Tally,
+    "request": Digest => Request,
+    "second_signatures": MandateId => SecondSignatures,
+    "rollout": () => Rollout,
+    "bundle": Digest => StoredBundle,
+    "bundle_text": Digest => BundleText,
+    "sink": Digest => Sink,
+    "checkpoint": () => LastCheckpoint,
 }
 
 /// One record, opaque to stores.
@@ -184,6 +201,5 @@ record_ids! {
     MandateId: |id| id.0.0,
     AccountId: |id| id.0.0,
     PublicKey: |key| key.0,
-
     ReservationId: |id| id.0,
 }

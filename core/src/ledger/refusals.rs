@@ -21,9 +21,17 @@ pub(super) enum Ring {
     Ended = 1,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct RefusalCursor {
-    next: u16,
+    /// How many refusals the ring has taken, and how many of those the log has caught up with.
+    taken: u64,
+    logged: u64,
+}
+
+impl RefusalCursor {
+    fn slot(ring: Ring, number: u64) -> u16 {
+        ring as u16 * KEPT + (number % u64::from(KEPT)) as u16
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,10 +45,10 @@ pub(super) fn record(
     transaction: &mut Transaction,
     ring: Ring,
     call: Option<&VerifiedCall>,
-    error: Error,
+    mut decision: Decision,
 ) -> Result<Decision, Halt> {
-    let next = transaction.get::<RefusalCursor>(ring as u16)?.map_or(0, |cursor| cursor.next);
-    let slot = ring as u16 * KEPT + next;
+    let cursor = transaction.get::<RefusalCursor>(ring as u16)?.copied().unwrap_or_default();
+    let slot = RefusalCursor::slot(ring, cursor.taken);
     if let Some(nonce) = transaction.get::<RefusalSlot>(slot)?.and_then(|oldest| oldest.nonce) {
         transaction.delete(UsedNonce::key(nonce));
     }
@@ -50,12 +58,10 @@ pub(super) fn record(
     }
 
     // The id ends in its slot, which is how it is found again.
-    let mut id = DecisionId::new(transaction.now(), transaction.context.random[0]);
-    id.0[14..].copy_from_slice(&slot.to_be_bytes());
-    let decision = Decision::refusing(id, call, error, transaction.now());
+    decision.id.0[14..].copy_from_slice(&slot.to_be_bytes());
     let event = Event { at: transaction.now(), kind: abridged(&decision, call)? };
     transaction.put(slot, RefusalSlot { event, nonce });
-    transaction.put(ring as u16, RefusalCursor { next: (next + 1) % KEPT });
+    transaction.put(ring as u16, RefusalCursor { taken: cursor.taken + 1, ..cursor });
     Ok(decision)
 }
 
@@ -85,7 +91,22 @@ pub(super) fn find<'t>(
     Ok(slot.map(|slot| &slot.event).filter(|event| event.decision_id() == Some(id)))
 }
 
-/// Lists the refusals in both rings, oldest first.
+/// The refusals of a ring that the log does not have, oldest first, and the ring's cursor.
+fn unlogged(
+    transaction: &mut Transaction,
+    ring: Ring,
+) -> Result<(Vec<Event>, RefusalCursor), Halt> {
+    let cursor = transaction.get::<RefusalCursor>(ring as u16)?.copied().unwrap_or_default();
+    let (first, mut events) = (cursor.logged.max(cursor.taken.saturating_sub(KEPT.into())), vec![]);
+    transaction.each(first..cursor.taken, |transaction, number| {
+        let slot = transaction.get::<RefusalSlot>(RefusalCursor::slot(ring, number))?;
+        events.extend(slot.map(|slot| slot.event.clone()));
+        Ok(())
+    })?;
+    Ok((events, cursor))
+}
+
+/// Lists the refusals that are only in the rings, oldest first.
 pub struct ListRefusals;
 
 impl Operation for ListRefusals {
@@ -95,23 +116,36 @@ impl Operation for ListRefusals {
         false
     }
 
+    fn works_from_snapshot(&self) -> bool {
+        true
+    }
+
     fn decide(&self, transaction: &mut Transaction) -> Result<Vec<Event>, Halt> {
-        let mut events = vec![];
-        for ring in [Ring::Unproven as u16, Ring::Ended as u16] {
-            let Some(oldest) = transaction.get::<RefusalCursor>(ring)?.map(|cursor| cursor.next)
-            else {
-                continue;
-            };
-            transaction.each((oldest..KEPT).chain(0..oldest), |transaction, index| {
-                events.extend(
-                    transaction
-                        .get::<RefusalSlot>(ring * KEPT + index)?
-                        .map(|slot| slot.event.clone()),
-                );
-                Ok(())
-            })?;
-        }
+        let mut events = unlogged(transaction, Ring::Unproven)?.0;
+        events.extend(unlogged(transaction, Ring::Ended)?.0);
         events.sort_by_key(|event| event.at);
         Ok(events)
+    }
+}
+
+/// Copies those refusals into the log. Only an operator's export or checkpoint does this, so a flood
+/// adds no more than two rings' worth to each.
+pub struct LogRefusals;
+
+impl Operation for LogRefusals {
+    type Output = ();
+
+    fn decide(&self, transaction: &mut Transaction) -> Result<(), Halt> {
+        transaction.each([Ring::Unproven, Ring::Ended], |transaction, ring| {
+            let (events, RefusalCursor { taken, logged }) = unlogged(transaction, ring)?;
+            match taken - logged - events.len() as u64 {
+                0 if events.is_empty() => return Ok(()),
+                0 => {}
+                count => transaction.log(EventKind::RefusalsLost { count }),
+            }
+            events.into_iter().for_each(|event| transaction.log_past(event));
+            transaction.put(ring as u16, RefusalCursor { taken, logged: taken });
+            Ok(())
+        })
     }
 }

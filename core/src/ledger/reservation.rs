@@ -1,11 +1,11 @@
 //! A reservation: the capacity of one allowed call, until it is settled.
 
 use super::record::Stored;
-use super::{EventKind, Halt, List, Transaction, capacity, retries};
+use super::{EventKind, Halt, List, Transaction, capacity, retries, tallies};
 use crate::text::quoted;
 use crate::{
-    AccountId, Amount, CallSummary, DecisionId, Error, Issue, PublicKey, Reason, ReservationId,
-    Time, Total,
+    AccountId, Amount, CallSummary, DecisionId, Error, Issue, Obligation, PublicKey, Reason,
+    ReservationId, Time, Total, Usage,
 };
 use alloc::{format, sync::Arc, vec::Vec};
 use core::fmt;
@@ -23,6 +23,9 @@ pub struct Reservation {
     pub released_by: Option<Release>,
     /// What it was committed for, if it was.
     pub committed: Option<Amount>,
+    /// What it was committed for on each named meter.
+    #[serde(default, skip_serializing_if = "Usage::is_empty")]
+    pub used: Usage,
     /// The call, whose `facts.amount` is what was reserved.
     pub call: Arc<CallSummary>,
     /// The decision that made it.
@@ -37,6 +40,11 @@ pub struct Reservation {
     pub repeatable: bool,
     /// The accounts that it draws on, root first.
     pub accounts: Arc<[AccountId]>,
+    /// What its gate must do besides running the tool.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub obligations: Vec<Obligation>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) charges: Vec<tallies::Charge>,
 }
 
 /// The state of a reservation.
@@ -100,7 +108,7 @@ pub(super) enum Move {
     Refuse(Vec<Reason>),
     Cancel,
     Expire,
-    Settle(Outcome),
+    Settle(Outcome, Usage),
 }
 
 impl Reservation {
@@ -115,31 +123,28 @@ impl Reservation {
     /// Every move there is. `Ok(None)` is a repeat, which changes nothing.
     fn after(&self, step: &Move) -> Result<Option<Reservation>, Error> {
         use {Outcome as O, State as S};
-        let to = |state, released_by, committed| {
-            Ok(Some(Reservation { state, released_by, committed, ..self.clone() }))
-        };
+        let to = |state, released_by| Ok(Some(Reservation { state, released_by, ..self.clone() }));
         let dispatched = self.released_by.is_none_or(|cause| cause == Release::Settlement);
-        let amount = |stated: &Option<Amount>| Some(stated.unwrap_or(self.call.facts.cost()));
         match (self.state, step) {
-            (S::Reserved, Move::Dispatch) => to(S::Dispatched, None, None),
-            (S::Reserved, Move::Refuse(_)) => to(S::Released, Some(Release::Refusal), None),
-            (S::Reserved, Move::Cancel) => to(S::Released, Some(Release::Cancel), None),
-            (S::Reserved, Move::Expire) => to(S::Released, Some(Release::Expiry), None),
-            (S::Dispatched, Move::Settle(O::Held)) => to(S::Held, None, None),
-            (S::Dispatched | S::Held, Move::Settle(O::Committed(stated))) => {
-                to(S::Committed, None, amount(stated))
+            (S::Reserved, Move::Dispatch) => to(S::Dispatched, None),
+            (S::Reserved, Move::Refuse(_)) => to(S::Released, Some(Release::Refusal)),
+            (S::Reserved, Move::Cancel) => to(S::Released, Some(Release::Cancel)),
+            (S::Reserved, Move::Expire) => to(S::Released, Some(Release::Expiry)),
+            (S::Dispatched, Move::Settle(O::Held, _)) => to(S::Held, None),
+            (S::Dispatched | S::Held, Move::Settle(O::Committed(amount), usage)) => {
+                self.committed_for(*amount, usage).map(Some)
             }
-            (S::Dispatched | S::Held, Move::Settle(O::Released)) => {
-                to(S::Released, Some(Release::Settlement), None)
+            (S::Dispatched | S::Held, Move::Settle(O::Released, _)) => {
+                to(S::Released, Some(Release::Settlement))
             }
 
-            (S::Held, Move::Settle(O::Held)) => Ok(None),
-            (S::Committed, Move::Settle(O::Committed(stated)))
-                if amount(stated) == self.committed =>
+            (S::Held, Move::Settle(O::Held, _)) => Ok(None),
+            (S::Committed, Move::Settle(O::Committed(amount), usage))
+                if self.committed_for(*amount, usage)? == *self =>
             {
                 Ok(None)
             }
-            (S::Released, Move::Settle(O::Released)) if dispatched => Ok(None),
+            (S::Released, Move::Settle(O::Released, _)) if dispatched => Ok(None),
             (S::Released, Move::Cancel) if !dispatched => Ok(None),
 
             (S::Reserved, _) => {
@@ -153,6 +158,21 @@ impl Reservation {
                 Err(self.invalid("was released, and that is final: authorize the call again"))
             }
         }
+    }
+
+    /// What is not stated is committed as it was reserved.
+    fn committed_for(&self, amount: Option<Amount>, usage: &Usage) -> Result<Reservation, Error> {
+        let mut used = self.call.facts.usage.value().cloned().unwrap_or_default();
+        for (meter, amount) in &usage.0 {
+            let unknown = || {
+                Error::malformed("is not a meter in the call's usage")
+                    .under_key(meter)
+                    .under("usage")
+            };
+            *used.0.get_mut(meter).ok_or_else(unknown)? = *amount;
+        }
+        let committed = Some(amount.unwrap_or(self.call.facts.cost()));
+        Ok(Reservation { state: State::Committed, committed, used, ..self.clone() })
     }
 
     fn invalid(&self, predicate: &str) -> Error {
@@ -211,6 +231,8 @@ pub(super) fn make(
             transaction.unlist(List::Unsettled, after.reserved_at, key);
             retries::count_in_flight(transaction, &after.call, -1)?;
         }
+        let committed = after.committed.map(|amount| (amount, &after.used));
+        tallies::settle(transaction, &after.charges, &after.call, committed)?;
         accounts?;
         capacity::settle(transaction, &after.accounts, after.call.facts.cost(), after.committed)?;
     }
@@ -221,6 +243,7 @@ pub(super) fn make(
         refused_for: if let Move::Refuse(reasons) = step { reasons } else { Vec::new() },
         committed: after.committed,
         overrun: after.overrun(),
+        used: after.used.clone(),
     });
     transaction.put(id, after.clone());
     Ok(after)

@@ -2,8 +2,8 @@
 
 use super::record::Stored;
 use super::reservation::{Move, find, make};
-use super::{Halt, List, Operation, Outcome, Query, Reservation, Scan, Transaction};
-use crate::ReservationId;
+use super::{Halt, List, Operation, Outcome, Query, Reservation, Transaction};
+use crate::{Error, ReservationId, Usage};
 use alloc::{sync::Arc, vec::Vec};
 
 /// Who moves a reservation.
@@ -38,6 +38,10 @@ pub struct Cancel {
 impl Operation for Cancel {
     type Output = Reservation;
 
+    fn works_from_snapshot(&self) -> bool {
+        true
+    }
+
     fn plan(&self, queries: &mut Vec<Query>) {
         queries.push(Query::Record(Reservation::key(self.id)));
     }
@@ -53,6 +57,8 @@ pub struct Settle {
     pub id: ReservationId,
     /// What became of it.
     pub outcome: Outcome,
+    /// For a commit: what it really took from named meters, where that is not what was reserved.
+    pub usage: Usage,
     /// Who says so.
     pub actor: Actor,
 }
@@ -60,12 +66,21 @@ pub struct Settle {
 impl Operation for Settle {
     type Output = Reservation;
 
+    fn works_from_snapshot(&self) -> bool {
+        true
+    }
+
     fn plan(&self, queries: &mut Vec<Query>) {
         queries.push(Query::Record(Reservation::key(self.id)));
     }
 
     fn decide(&self, transaction: &mut Transaction) -> Result<Reservation, Halt> {
-        make_as(transaction, &self.actor, self.id, Move::Settle(self.outcome))
+        if !self.usage.is_empty() && !matches!(self.outcome, Outcome::Committed(_)) {
+            return Err(Error::malformed("goes only with committed: leave it out")
+                .under("usage")
+                .into());
+        }
+        make_as(transaction, &self.actor, self.id, Move::Settle(self.outcome, self.usage.clone()))
     }
 }
 
@@ -96,12 +111,6 @@ impl Operation for ListUnsettled {
     }
 
     fn decide(&self, transaction: &mut Transaction) -> Result<Vec<Reservation>, Halt> {
-        let mut unsettled = Vec::new();
-        transaction.each(transaction.scan(Scan::all(List::Unsettled))?, |transaction, entry| {
-            transaction
-                .existing::<Reservation>(entry.key)
-                .map(|found| unsettled.push(found.clone()))
-        })?;
-        Ok(unsettled)
+        transaction.listed(List::Unsettled)
     }
 }

@@ -1,49 +1,212 @@
-//! [`Records`] for a store that loads them from somewhere else.
+//! Gates without a ledger. They run the same rules on a signed, expiring copy of the records that
+//! say who is trusted and what is stopped, and allow only what needs nothing counted.
 
-use super::{Event, Position, Record, RecordKey, Records, Scan, Unloaded};
-use crate::{DecisionId, Error};
-use alloc::vec::Vec;
-use hashbrown::HashMap;
+use super::approvals::Need;
+use super::record::Stored;
+use super::rollout::{self, Rollout};
+use super::trust::{self, Identity};
+use super::{Halt, List, Operation, Record, RecordKey, Scan, Transaction, tallies};
+use crate::json::{Dialect, Value};
+use crate::{
+    Amount, Error, PublicKey, Reason, Risk, Signer, Stamp, Time, Ttl, VerifiedCall, jws, limits,
+};
+use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
+use serde::{Deserialize, Serialize};
 
-/// The answers to the queries of one transaction.
-#[derive(Debug, Default)]
+const TYP: &str = "mandat-snapshot";
+
+/// Roots, revocations, registered agents, blocks and policy, as they stood at one moment.
+#[derive(Debug, Serialize)]
 pub struct Snapshot {
-    records: HashMap<RecordKey, Option<Record>>,
-    scans: HashMap<Scan, Vec<Position>>,
-    decisions: HashMap<DecisionId, Option<Event>>,
+    ledger: String,
+    policy_revision: u64,
+    #[serde(flatten)]
+    validity: Validity,
+    /// Each record's JSON, under its key.
+    records: BTreeMap<RecordKey, String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Validity {
+    /// The length of the log, which orders snapshots whatever the clocks say.
+    serial: u64,
+    issued_at: Time,
+    revocations_until: Time,
+    trust_until: Time,
 }
 
 impl Snapshot {
-    /// Takes the text that is stored under `key`, or `None` if nothing is.
-    pub fn add_record(&mut self, key: RecordKey, text: Option<&str>) -> Result<(), Error> {
-        self.records.insert(key, text.map(|text| Record::decode(&key, text)).transpose()?);
-        Ok(())
+    /// Signs it, for gates that trust this signer.
+    pub fn sign(&self, signer: &dyn Signer, stamp: Stamp) -> Result<String, Error> {
+        let text = jws::sign(TYP, &jws::payload(self, stamp)?, signer)?;
+        if text.len() > limits::DOCUMENT_BYTES {
+            return Err(Error::past_limit(limits::DOCUMENT_BYTES, "bytes for a snapshot"));
+        }
+        Ok(text)
     }
 
-    /// Takes the JSON of a decision's event, or `None` if the log has no such decision.
-    pub fn add_decision(&mut self, id: DecisionId, text: Option<&str>) -> Result<(), Error> {
-        self.decisions.insert(id, text.map(Event::decode).transpose()?);
-        Ok(())
+    /// Verifies a snapshot that one of `signers` signed.
+    pub fn verify(text: &str, signers: &[PublicKey]) -> Result<Snapshot, Error> {
+        let (signer, snapshot) = jws::verify_document(text.trim(), TYP, |mut fields| {
+            let [issued_at, revocations_until, trust_until] =
+                ["issued_at", "revocations_until", "trust_until"]
+                    .map(|name| fields.required(name, |time| Time::read(time, Dialect::Wire)));
+            let [serial, policy_revision] =
+                ["serial", "policy_revision"].map(|name| fields.required(name, Value::count));
+            let ledger = fields.required("ledger", Value::name);
+            let records = fields.required("records", |records| {
+                records
+                    .object()?
+                    .iter()
+                    .map(|(key, text)| Ok((key.parse()?, text.name()?)))
+                    .collect()
+            });
+            fields.finish(|| {
+                let validity = Validity {
+                    serial: serial?,
+                    issued_at: issued_at?,
+                    revocations_until: revocations_until?,
+                    trust_until: trust_until?,
+                };
+                Some(Snapshot {
+                    ledger: ledger?,
+                    policy_revision: policy_revision?,
+                    validity,
+                    records: records?,
+                })
+            })
+        })
+        .map_err(|error| error.under("snapshot"))?;
+        jws::check_signer(signer, signers)
+            .map_err(|error| error.under("snapshot"))
+            .map(|()| snapshot)
     }
 
-    /// Takes the entries within [`Scan::text_bounds`], in order.
-    pub fn add_scan(&mut self, scan: Scan, entries: &[impl AsRef<str>]) -> Result<(), Error> {
-        let positions = entries.iter().map(|entry| scan.list.position_in(entry.as_ref()));
-        self.scans.insert(scan, positions.collect::<Result<_, _>>()?);
+    /// The id of its ledger.
+    pub fn ledger(&self) -> &str {
+        &self.ledger
+    }
+}
+
+/// Copies what a gate without a ledger needs.
+pub struct TakeSnapshot {
+    /// How long its revocations and blocks may be relied on.
+    pub revocations_ttl: Ttl,
+    /// How long its roots and its policy may.
+    pub trust_ttl: Ttl,
+}
+
+impl Operation for TakeSnapshot {
+    type Output = Snapshot;
+
+    fn writes(&self) -> bool {
+        false
+    }
+
+    fn decide(&self, transaction: &mut Transaction) -> Result<Snapshot, Halt> {
+        let (now, mut records) = (transaction.now(), BTreeMap::new());
+        let bundles =
+            transaction.get::<Rollout>(())?.into_iter().flat_map(|it| it.active.digests());
+        let mut keys: Vec<RecordKey> = bundles.flat_map(rollout::keys_of).collect();
+        keys.push(Rollout::key(()));
+        keys.extend(transaction.scan(Scan::all(List::Shared))?.iter().map(|entry| entry.key));
+        transaction.each(keys, |transaction, key| {
+            let text = transaction.record(key)?.map(Record::encode).transpose()?;
+            records.extend(text.map(|text| (key, text)));
+            Ok(())
+        })?;
+        let validity = Validity {
+            serial: transaction.log_length()?,
+            issued_at: now,
+            revocations_until: now.plus(self.revocations_ttl.seconds()),
+            trust_until: now.plus(self.trust_ttl.seconds()),
+        };
+        let Identity { id, policy_revision, .. } = trust::identity(transaction)?;
+        Ok(Snapshot { ledger: id.clone(), policy_revision: *policy_revision, validity, records })
+    }
+}
+
+/// Replaces a gate's snapshot with a later one. The gate keeps its nonces.
+pub struct LoadSnapshot(pub Snapshot);
+
+impl Operation for LoadSnapshot {
+    type Output = ();
+
+    fn works_from_snapshot(&self) -> bool {
+        true
+    }
+
+    fn decide(&self, transaction: &mut Transaction) -> Result<(), Halt> {
+        let Snapshot { ledger, policy_revision, validity, records } = &self.0;
+        if ledger != transaction.context.ledger || !transaction.context.from_snapshot {
+            let message = format!(
+                "is of {}, and this gate's is of {}",
+                ledger.escape_debug(),
+                transaction.context.ledger
+            );
+            return Err(Error::new(Reason::LedgerMismatch, message).under("snapshot").into());
+        }
+        let age = |validity: &Validity| (validity.serial, validity.issued_at);
+        let held = transaction.get::<Identity>(())?.and_then(|identity| identity.snapshot);
+        if held.is_some_and(|held| age(&held) > age(validity)) {
+            let message = "is older than the one that this gate has: fetch a new one";
+            return Err(Error::new(Reason::Superseded, message).under("snapshot").into());
+        }
+        for entry in transaction.scan(Scan::all(List::Shared))? {
+            transaction.delete(entry.key);
+            transaction.unlist(List::Shared, entry.at, entry.key);
+        }
+        for (key, text) in records {
+            transaction.put_record(*key, Record::decode(key, text)?);
+            transaction.share(*key);
+        }
+        let (id, policy_revision, snapshot) = (ledger.clone(), *policy_revision, Some(*validity));
+        transaction.put((), Identity { id, policy_revision, policy_version: 0, snapshot });
         Ok(())
     }
 }
 
-impl Records for Snapshot {
-    fn record(&self, key: &RecordKey) -> Result<Option<&Record>, Unloaded> {
-        self.records.get(key).map(Option::as_ref).ok_or(Unloaded)
+/// At a gate without a ledger, nothing is decided from a snapshot that is out of date.
+pub(super) fn check_fresh(transaction: &Transaction) -> Result<Result<(), Error>, Halt> {
+    if !transaction.context.from_snapshot {
+        return Ok(Ok(()));
     }
+    let (now, Some(validity)) = (transaction.now(), trust::identity(transaction)?.snapshot) else {
+        return Ok(Err(Error::new(Reason::TrustStale, "this gate has no snapshot")));
+    };
+    let stale = |reason, what: &str, until: Time| {
+        let message = format!(
+            "the snapshot's {what} hold from {} to {until}, and it is {now}: refresh it",
+            validity.issued_at
+        );
+        match validity.issued_at.minus(limits::SKEW_SECONDS) <= now && now < until {
+            true => Ok(()),
+            false => Err(Error::new(reason, message)),
+        }
+    };
+    Ok(stale(Reason::TrustStale, "roots and policy", validity.trust_until).and(stale(
+        Reason::RevocationStale,
+        "revocations",
+        validity.revocations_until,
+    )))
+}
 
-    fn scan(&self, scan: &Scan) -> Result<Vec<Position>, Unloaded> {
-        self.scans.get(scan).cloned().ok_or(Unloaded)
-    }
-
-    fn decision(&self, id: DecisionId) -> Result<Option<&Event>, Unloaded> {
-        self.decisions.get(&id).map(Option::as_ref).ok_or(Unloaded)
-    }
+/// Such a gate allows only a read that nothing counts and nobody must approve.
+pub(super) fn check_needs_no_ledger(call: &VerifiedCall, needs: &[Need]) -> Result<(), Error> {
+    let (summary, links) = (call.summary(), call.chain().links());
+    let why = match call.bundle().filter(|bundle| bundle.risk_of(&summary.action) == Risk::Read) {
+        None => "the policy's catalog does not class this tool as read",
+        Some(_) if summary.facts.cost() > Amount::ZERO => "the call costs money",
+        Some(_) if links.iter().any(|link| link.authority().max_uses.only().is_some()) => {
+            "the chain limits its uses"
+        }
+        Some(_) if tallies::counts(call) => "a quota counts the call",
+        Some(_) if !needs.is_empty() => "the call needs approval",
+        Some(bundle) if bundle.require.registered_links => "the policy wants every link registered",
+        Some(bundle) if bundle.class(Risk::Read).max_backlog.is_some() => {
+            "the policy wants reads in the evidence"
+        }
+        Some(_) => return Ok(()),
+    };
+    Err(Error::new(Reason::LedgerRequired, format!("{why}: send it to a gate that has the ledger")))
 }

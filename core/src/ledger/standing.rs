@@ -4,7 +4,9 @@ use super::account::KnownMandate;
 use super::record::Stored;
 use super::{EventKind, Halt, Operation, Query, Transaction, cascade};
 use crate::text::serde_as_text;
-use crate::{AccountId, Error, Issue, MandateId, PublicKey, Reason, Time, VerifiedChain, scope};
+use crate::{
+    AccountId, Error, Issue, MandateId, PublicKey, Reason, Time, VerifiedChain, VerifiedLink, scope,
+};
 use alloc::{format, vec::Vec};
 use core::{fmt, str::FromStr};
 use serde::{Deserialize, Serialize};
@@ -181,13 +183,38 @@ pub(super) fn of_account(transaction: &Transaction, account: AccountId) -> Resul
 }
 
 fn put(transaction: &mut Transaction, target: Target, standing: Standing) -> Result<(), Halt> {
-    match target {
+    let key = match target {
         Target::Mandate(id) => {
-            transaction.put(account_of(transaction, id)?, AccountStanding(standing))
+            let account = account_of(transaction, id)?;
+            transaction.put(account, AccountStanding(standing));
+            AccountStanding::key(account)
         }
-        Target::Key(key) => transaction.put(key, KeyStanding(standing)),
+        Target::Key(key) => {
+            transaction.put(key, KeyStanding(standing));
+            KeyStanding::key(key)
+        }
+    };
+    // What fell with something above it is stopped by that, in a snapshot too.
+    if standing.revocation.is_none_or(|revocation| revocation.origin == target) {
+        transaction.share(key);
     }
     Ok(())
+}
+
+/// A renewal that was suspended before the ledger saw it hands that on to its account.
+pub(super) fn carry_over(transaction: &mut Transaction, link: &VerifiedLink) -> Result<(), Halt> {
+    let own = AccountId(link.id().0);
+    if let suspended_at @ Some(_) = of_account(transaction, own)?.suspended_at {
+        let standing = Standing { suspended_at, ..of_account(transaction, link.account())? };
+        put(transaction, MandateId(link.account().0).into(), standing)?;
+        transaction.delete(AccountStanding::key(own));
+    }
+    Ok(())
+}
+
+/// Where a link may have been stopped: at its account or, before the ledger saw a renewal, by its id.
+fn accounts_of(link: &VerifiedLink) -> impl Iterator<Item = AccountId> {
+    [link.account()].into_iter().chain(link.link().renews.map(|_| AccountId(link.id().0)))
 }
 
 /// A mandate that the ledger has never seen will open the account of its own name.
@@ -198,7 +225,8 @@ fn account_of(transaction: &Transaction, id: MandateId) -> Result<AccountId, Hal
 pub(super) fn plan(chain: &VerifiedChain, queries: &mut Vec<Query>) {
     plan_key(chain.root().signer(), queries);
     for link in chain.links() {
-        queries.push(Query::Record(AccountStanding::key(link.account())));
+        queries
+            .extend(accounts_of(link).map(|account| Query::Record(AccountStanding::key(account))));
         plan_key(link.link().proof_key, queries);
     }
 }
@@ -223,8 +251,10 @@ pub(super) fn check(
         ));
     }
     for link in chain.links() {
-        if let Some((reason, words)) = of_account(transaction, link.account())?.stop() {
-            issues.push(scope::issue_of(link, reason, "", words));
+        for account in accounts_of(link) {
+            if let Some((reason, words)) = of_account(transaction, account)?.stop() {
+                issues.push(scope::issue_of(link, reason, "", words));
+            }
         }
         if let Some((reason, words)) = of(transaction, link.link().proof_key.into())?.stop() {
             issues.push(scope::issue_of(

@@ -1,7 +1,7 @@
 //! The contract between the rules and a store.
 
 use super::{Event, Halt, List, Position, Record, RecordKey, Scan, Transaction, upkeep};
-use crate::{DecisionId, Error, Time};
+use crate::{DecisionId, Error, Reason, Time};
 use alloc::vec::Vec;
 use hashbrown::HashMap;
 
@@ -13,6 +13,11 @@ pub trait Operation {
     /// Whether it may change anything. If not, a store need not lock for writing.
     fn writes(&self) -> bool {
         true
+    }
+
+    /// Whether a gate that has only a snapshot may run it.
+    fn works_from_snapshot(&self) -> bool {
+        false
     }
 
     /// The records that it expects to read. A gap costs another round of loading, never safety.
@@ -29,6 +34,10 @@ impl<O: Operation + ?Sized> Operation for &O {
         (**self).writes()
     }
 
+    fn works_from_snapshot(&self) -> bool {
+        (**self).works_from_snapshot()
+    }
+
     fn plan(&self, queries: &mut Vec<Query>) {
         (**self).plan(queries);
     }
@@ -43,6 +52,8 @@ impl<O: Operation + ?Sized> Operation for &O {
 pub struct Context<'a> {
     /// The ledger's id.
     pub ledger: &'a str,
+    /// Whether the records are a copy of that ledger's, at a gate that cannot reach it.
+    pub from_snapshot: bool,
     /// The time, read once the store holds its lock.
     pub now: Time,
     /// Fresh random bytes, for the ids of a decision and its reservation.
@@ -58,6 +69,8 @@ pub enum Query {
     Scan(Scan),
     /// The event in the log with this [`Event::decision_id`], or the fact that there is none.
     Decision(DecisionId),
+    /// How many events the log has.
+    LogLength,
 }
 
 /// What a store has loaded, all within one transaction.
@@ -68,6 +81,8 @@ pub trait Records {
     fn scan(&self, scan: &Scan) -> Result<Vec<Position>, Unloaded>;
     /// The event of a decision, if the log has it.
     fn decision(&self, id: DecisionId) -> Result<Option<&Event>, Unloaded>;
+    /// How many events the log has.
+    fn log_length(&self) -> Result<u64, Unloaded>;
 }
 
 /// The store has not been asked for this yet.
@@ -154,6 +169,10 @@ impl<O: Operation> Task<O> {
     }
 
     fn run(&self, transaction: &mut Transaction) -> Result<Progress<O::Output>, Halt> {
+        if transaction.context.from_snapshot && !self.operation.works_from_snapshot() {
+            let message = "this gate has only a snapshot: do that at the ledger";
+            return Err(Error::new(Reason::LedgerRequired, message).into());
+        }
         if self.writes() {
             let more = upkeep::run(transaction, self.upkeep_batch())?;
             if self.catching_up {

@@ -2,7 +2,8 @@
 
 use super::record::{Stored, damaged};
 use super::{
-    Changes, Context, Event, EventKind, List, Position, Query, RecordKey, Records, Round, Scan,
+    Changes, Context, Event, EventKind, List, Position, Query, Record, RecordKey, Records, Round,
+    Scan,
 };
 use crate::{DecisionId, Error, Time};
 use alloc::vec::Vec;
@@ -63,11 +64,28 @@ impl<'a> Transaction<'a> {
     }
 
     pub(super) fn at<T: Stored>(&self, key: RecordKey) -> Result<Option<&T>, Halt> {
-        let record = match self.changes.records.get(&key) {
-            Some(changed) => changed.as_ref(),
-            None => self.records.record(&key).map_err(|_| self.needs(Query::Record(key)))?,
-        };
-        Ok(record.and_then(T::of))
+        Ok(self.record(key)?.and_then(T::of))
+    }
+
+    pub(super) fn record(&self, key: RecordKey) -> Result<Option<&Record>, Halt> {
+        match self.changes.records.get(&key) {
+            Some(changed) => Ok(changed.as_ref()),
+            None => self.records.record(&key).map_err(|_| self.needs(Query::Record(key))),
+        }
+    }
+
+    /// Every record of a list, in its order.
+    pub(super) fn listed<T: Stored + Clone>(&mut self, list: List) -> Result<Vec<T>, Halt> {
+        let mut all = Vec::new();
+        self.each(self.scan(Scan::all(list))?, |transaction, entry| {
+            transaction.existing::<T>(entry.key).map(|found| all.push(found.clone()))
+        })?;
+        Ok(all)
+    }
+
+    /// How many events the log had before this transaction.
+    pub(super) fn log_length(&self) -> Result<u64, Halt> {
+        self.records.log_length().map_err(|_| self.needs(Query::LogLength))
     }
 
     /// A record that another one points to.
@@ -85,7 +103,16 @@ impl<'a> Transaction<'a> {
     }
 
     pub(super) fn put<T: Stored>(&mut self, id: T::Id, record: T) {
-        self.changed().insert(T::key(id), Some(record.into_record()));
+        self.put_record(T::key(id), record.into_record());
+    }
+
+    pub(super) fn put_record(&mut self, key: RecordKey, record: Record) {
+        self.changed().insert(key, Some(record));
+    }
+
+    /// Has a record go into snapshots, for as long as it exists.
+    pub(super) fn share(&mut self, key: RecordKey) {
+        self.list(List::Shared, Time(0), key);
     }
 
     pub(super) fn delete(&mut self, key: RecordKey) {
@@ -106,6 +133,10 @@ impl<'a> Transaction<'a> {
             self.changes.events.reserve_exact(1);
         }
         self.changes.events.push(Event { at: self.now(), kind });
+    }
+
+    pub(super) fn log_past(&mut self, event: Event) {
+        self.changes.events.push(event);
     }
 
     /// Runs `step` on every item, going on past those that lack a record, so that one round of
@@ -135,7 +166,7 @@ impl<'a> Transaction<'a> {
         if behind { Err(Halt::Overdue) } else { Ok(()) }
     }
 
-    fn changed(&mut self) -> &mut HashMap<RecordKey, Option<super::Record>> {
+    fn changed(&mut self) -> &mut HashMap<RecordKey, Option<Record>> {
         if self.changes.records.capacity() == 0 {
             // Enough for a call on a short chain, which then never regrows the table.
             self.changes.records.reserve(7);

@@ -1,6 +1,6 @@
 //! A tree of budgets as text for people.
 
-use super::{Balance, MeterBalance, Status, Tree};
+use super::{Balance, MeterBalance, QuotaBalance, Status, Tree};
 use crate::Total;
 use alloc::{format, string::String, string::ToString, vec::Vec};
 use core::fmt;
@@ -47,7 +47,13 @@ impl Balance {
             .map_or(String::new(), |currency| format!(" {}", currency.escape_debug()));
         writeln!(f, "{first}{}{status}  {}", self.subject.escape_debug(), self.mandate)?;
         writeln!(f, "{rest}budget: {}", words(&self.budget, &currency, self.status))?;
-        write!(f, "{rest}uses:   {}", words(&self.uses, "", self.status))
+        write!(f, "{rest}uses:   {}", words(&self.uses, "", self.status))?;
+        self.quotas.iter().try_for_each(|QuotaBalance { quota, available }| {
+            let per = quota.per.map_or(String::new(), |per| format!(" in any {per}"));
+            let only = quota.actions.only().map_or(String::new(), |only| format!(", for {only}"));
+            let meter = quota.meter.escape_debug();
+            write!(f, "\n{rest}quota:  {available} of {} {meter}{per} left{only}", quota.limit)
+        })
     }
 }
 

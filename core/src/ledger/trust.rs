@@ -1,9 +1,11 @@
-//! Who a ledger is, which keys may sign its roots, and which keys may use a name.
+//! Who a ledger is, and which keys may sign its roots.
 
 use super::record::Stored;
-use super::standing;
-use super::{EventKind, Halt, List, Operation, Query, Scan, Target, Transaction};
-use crate::{Digest, Error, Issue, PublicKey, Reason, Time, VerifiedChain, scope, text::quoted};
+use super::snapshot::Validity;
+use super::{
+    EventKind, Halt, List, Operation, Query, Scan, Target, Transaction, renewal, standing,
+};
+use crate::{Error, Issue, PublicKey, Reason, Time, Ttl, VerifiedChain, text::quoted};
 use alloc::{format, string::String, vec::Vec};
 use serde::{Deserialize, Serialize};
 
@@ -20,18 +22,22 @@ pub fn test_ledger_id(id: &str) -> Result<String, Error> {
     Ok(id.into())
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// The one record that no decision is made without.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Identity {
-    id: String,
+    pub id: String,
+    /// Here, so that losing every record of a policy cannot pass for never having had one.
+    pub policy_revision: u64,
+    /// The highest version that any bundle has had.
+    pub policy_version: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub snapshot: Option<Validity>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct TrustedRoot {}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Agent {
-    subject: String,
-    keys: Vec<PublicKey>,
+pub(super) struct TrustedRoot {
+    /// The end of its overlap with the key that replaces it.
+    pub until: Option<Time>,
 }
 
 /// Makes an empty store into the ledger of the context, trusting these keys.
@@ -49,7 +55,7 @@ impl Operation for Create {
             .into());
         }
         let id = String::from(transaction.context.ledger);
-        transaction.put((), Identity { id: id.clone() });
+        transaction.put((), Identity { id: id.clone(), ..Identity::default() });
         transaction.log(EventKind::Created { ledger: id });
         transaction.each(&self.0, |transaction, key| {
             SetTrust { key: *key, trusted: true }.decide(transaction)
@@ -86,25 +92,61 @@ impl Operation for SetTrust {
 
     fn decide(&self, transaction: &mut Transaction) -> Result<(), Halt> {
         let SetTrust { key, trusted } = *self;
-        match (transaction.get::<TrustedRoot>(key)?.is_some(), trusted) {
-            (true, true) => return Ok(()),
-            (false, false) => {
-                return Err(
-                    Error::new(Reason::NotFound, format!("{key} is not a trusted root")).into()
-                );
-            }
-            (false, true) => {
+        let before = transaction.get::<TrustedRoot>(key)?.map(|root| root.until);
+        match (before, trusted) {
+            (Some(None), true) => return Ok(()),
+            (None, false) => return Err(not_a_root(key).into()),
+            (_, true) => {
                 standing::of(transaction, Target::Key(key))?.check_not_revoked(Target::Key(key))?;
-                transaction.put(key, TrustedRoot {});
+                transaction.put(key, TrustedRoot { until: None });
                 transaction.list(List::TrustedRoots, Time(0), TrustedRoot::key(key));
+                transaction.share(TrustedRoot::key(key));
             }
-            (true, false) => {
+            (Some(_), false) => {
                 transaction.delete(TrustedRoot::key(key));
                 transaction.unlist(List::TrustedRoots, Time(0), TrustedRoot::key(key));
             }
         }
+        if let Some(until) = before.flatten() {
+            transaction.unlist(List::Deadlines, until, TrustedRoot::key(key));
+        }
         transaction.log(EventKind::TrustChanged { key, trusted });
         Ok(())
+    }
+}
+
+fn not_a_root(key: PublicKey) -> Error {
+    Error::new(Reason::NotFound, format!("{key} is not a trusted root"))
+}
+
+/// Trusts a new root key, and the old one only for as long as it takes to renew its mandates.
+pub struct RotateRoot {
+    /// The key that goes.
+    pub old: PublicKey,
+    /// The key that comes.
+    pub new: PublicKey,
+    /// How long both are trusted.
+    pub overlap: Ttl,
+}
+
+impl Operation for RotateRoot {
+    /// When the old key's trust ends.
+    type Output = Time;
+
+    fn decide(&self, transaction: &mut Transaction) -> Result<Time, Halt> {
+        let RotateRoot { old, new, overlap } = *self;
+        if old == new {
+            return Err(Error::malformed("is the old key: make another").under("new").into());
+        }
+        let earlier = transaction.get::<TrustedRoot>(old)?.ok_or_else(|| not_a_root(old))?.until;
+        SetTrust { key: new, trusted: true }.decide(transaction)?;
+        // Repeating a rotation never lengthens it.
+        let until = transaction.now().plus(overlap.seconds()).min(earlier.unwrap_or(Time::MAX));
+        earlier.inspect(|at| transaction.unlist(List::Deadlines, *at, TrustedRoot::key(old)));
+        transaction.list(List::Deadlines, until, TrustedRoot::key(old));
+        transaction.put(old, TrustedRoot { until: Some(until) });
+        transaction.log(EventKind::RootRotated { old, new, until });
+        Ok(until)
     }
 }
 
@@ -119,6 +161,7 @@ impl Operation for ListRoots {
     }
 
     fn decide(&self, transaction: &mut Transaction) -> Result<Vec<PublicKey>, Halt> {
+        transaction.require_caught_up()?;
         Ok(transaction
             .scan(Scan::all(List::TrustedRoots))?
             .iter()
@@ -127,49 +170,35 @@ impl Operation for ListRoots {
     }
 }
 
-/// Reserves a subject for certain keys, in place of any that it had.
-pub struct RegisterAgent {
-    /// The name.
-    pub subject: String,
-    /// The only keys that a link with this subject may have.
-    pub keys: Vec<PublicKey>,
-}
-
-impl Operation for RegisterAgent {
-    type Output = ();
-
-    fn decide(&self, transaction: &mut Transaction) -> Result<(), Halt> {
-        let (subject, keys) = (&self.subject, &self.keys);
-        transaction.put(
-            Digest::of(subject.as_bytes()),
-            Agent { subject: subject.clone(), keys: keys.clone() },
-        );
-        transaction
-            .log(EventKind::AgentRegistered { subject: subject.clone(), keys: keys.clone() });
-        Ok(())
-    }
-}
-
 pub(super) fn plan(chain: &VerifiedChain, queries: &mut Vec<Query>) {
     queries.extend([Identity::key(()), TrustedRoot::key(chain.root().signer())].map(Query::Record));
-    queries.extend(chain.links().iter().map(|link| Query::Record(Agent::key(link.subject_digest))));
+    renewal::plan(chain, queries);
 }
 
-/// Stage 3.
+/// A store that was emptied and made anew must not give the old ledger's budgets a second life.
+pub(super) fn identity<'t>(transaction: &'t Transaction) -> Result<&'t Identity, Halt> {
+    let ours = transaction.context.ledger;
+    let gone = || {
+        Error::new(
+            Reason::LedgerUnavailable,
+            format!("the store no longer holds {ours}: open it again"),
+        )
+    };
+    Ok(transaction.get::<Identity>(())?.filter(|identity| identity.id == ours).ok_or_else(gone)?)
+}
+
+pub(super) fn is_trusted(transaction: &Transaction, key: PublicKey) -> Result<bool, Halt> {
+    let root = transaction.get::<TrustedRoot>(key)?;
+    Ok(root.is_some_and(|root| root.until.is_none_or(|until| transaction.now() < until)))
+}
+
+/// Stage 3, for an operation that has seen the ledger's [`identity`].
 pub(super) fn check_root(
     transaction: &Transaction,
     chain: &VerifiedChain,
 ) -> Result<Vec<Issue>, Halt> {
     let (root, ours, mut issues) = (chain.root(), transaction.context.ledger, Vec::new());
-    // A store that was emptied and made anew must not give the old ledger's budgets a second life.
-    if transaction.get::<Identity>(())?.is_none_or(|identity| identity.id != ours) {
-        return Err(Error::new(
-            Reason::LedgerUnavailable,
-            format!("the store no longer holds {ours}: open it again"),
-        )
-        .into());
-    }
-    if transaction.get::<TrustedRoot>(root.signer())?.is_none() {
+    if !is_trusted(transaction, root.signer())? {
         let message = format!(
             "the root is signed by {}, which is not among this ledger's trusted roots",
             root.signer()
@@ -183,28 +212,8 @@ pub(super) fn check_root(
         );
         issues.push(Issue::new(Reason::LedgerMismatch, message).at("ledger").of(root.id()));
     }
-    Ok(issues)
-}
-
-/// Part of stage 7: no link uses a registered name with another key.
-pub(super) fn check_subjects(
-    transaction: &Transaction,
-    chain: &VerifiedChain,
-    issues: &mut Vec<Issue>,
-) -> Result<(), Halt> {
-    for link in chain.links() {
-        let key = link.link().proof_key;
-        if transaction
-            .get::<Agent>(link.subject_digest)?
-            .is_some_and(|agent| !agent.keys.contains(&key))
-        {
-            issues.push(scope::issue_of(
-                link,
-                Reason::SubjectMismatch,
-                "subject",
-                format!("is not registered to {key}"),
-            ));
-        }
+    if issues.is_empty() {
+        renewal::check(transaction, chain, &mut issues)?;
     }
-    Ok(())
+    Ok(issues)
 }

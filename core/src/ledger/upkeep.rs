@@ -3,9 +3,10 @@
 
 use super::record::{Table, damaged};
 use super::{
-    Halt, List, Operation, Query, Scan, Transaction, allocation, cascade, nonces, reservation,
+    Halt, List, Operation, Query, Scan, SetTrust, Transaction, allocation, cascade, nonces,
+    requests, reservation,
 };
-use crate::{Digest, MandateId, ReservationId, Time};
+use crate::{Digest, MandateId, PublicKey, ReservationId, Time};
 use alloc::vec::Vec;
 
 /// Items of each list that an ordinary transaction deals with.
@@ -41,7 +42,11 @@ pub(super) fn run(transaction: &mut Transaction, batch: u32) -> Result<bool, Hal
     transaction.each(due, |transaction, entry| match entry.key.table {
         Table::Reservation => reservation::expire(transaction, ReservationId(entry.key.bytes())),
         Table::KnownMandate => {
-            allocation::give_back(transaction, MandateId(Digest(entry.key.bytes())))
+            allocation::expire(transaction, MandateId(Digest(entry.key.bytes())), entry.at)
+        }
+        Table::Request => requests::forget(transaction, entry.key),
+        Table::TrustedRoot => {
+            SetTrust { key: PublicKey(entry.key.bytes()), trusted: false }.decide(transaction)
         }
         Table::Cascade => cascade::advance(transaction, entry.key, batch),
         _ => Err(damaged(format_args!("{} cannot have a deadline", entry.key)).into()),

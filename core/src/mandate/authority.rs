@@ -1,7 +1,7 @@
 //! Effective authority: what a link states, over what it inherits.
 
-use super::{ApprovalRule, Bound, DelegateOnly, Members, Name, Resource, Set, Terms};
-use crate::{Amount, PublicKey, Text, Time};
+use super::{ApprovalRule, Bound, DelegateOnly, Members, Name, Quota, Resource, Set, Terms};
+use crate::{Amount, ArgumentLimits, Matchers, Text, Time};
 use alloc::vec::Vec;
 use serde::Serialize;
 
@@ -41,14 +41,15 @@ pub struct Authority {
     pub max_delegation_depth: u64,
     /// The approval rules of this link and of all above it.
     pub approval: Vec<ApprovalRule>,
+    /// What the arguments of some actions must match.
+    pub args: ArgumentLimits,
+    /// What the attributes of every call must match.
+    pub attributes: Matchers,
+    /// The quotas of this link and of all above it.
+    pub quotas: Vec<Quota>,
 }
 
 impl Authority {
-    /// Whether any approval rule names this key.
-    pub fn has_approver(&self, key: &PublicKey) -> bool {
-        self.approval.iter().any(|rule| rule.approvers.contains(key))
-    }
-
     /// What a root has of the fields that it omits.
     pub(crate) fn root_defaults(ledger: &str) -> Authority {
         Authority {
@@ -68,6 +69,9 @@ impl Authority {
             max_uses: Bound::Any,
             max_delegation_depth: 0,
             approval: Vec::new(),
+            args: ArgumentLimits::default(),
+            attributes: Matchers::default(),
+            quotas: Vec::new(),
         }
     }
 
@@ -114,6 +118,9 @@ impl Authority {
         self.currency = constraints.currency.clone().or(self.currency);
         self.delegate_only.clone_from(&terms.delegate_only);
         self.approval.extend_from_slice(&constraints.approval);
+        self.args = constraints.args.inheriting(&self.args);
+        self.attributes = constraints.attributes.inheriting(&self.attributes);
+        self.quotas.extend_from_slice(&constraints.quotas);
         if self.actions != Bound::Any {
             self.withheld_actions = Members::default();
         }

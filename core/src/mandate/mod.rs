@@ -1,17 +1,20 @@
 //! What one link says, and what it comes to once it has inherited the rest.
 
 mod authority;
+mod quota;
 mod rules;
 mod set;
 mod terms;
 
 pub use authority::Authority;
-pub use rules::{ApprovalRule, DelegateOnly};
+pub use quota::Quota;
+pub(crate) use quota::{AMOUNT, USES, check_meter};
+pub use rules::{ApprovalRule, DelegateOnly, Quorum};
 pub use set::{Bound, Kind, Members, Name, Resource, Set};
 pub use terms::{Constraints, Terms};
 
 use crate::json::{Dialect, Fields, Value};
-use crate::{Error, MandateId, PublicKey};
+use crate::{AccountId, Error, MandateId, PublicKey};
 use alloc::{string::String, sync::Arc};
 use serde::Serialize;
 
@@ -28,6 +31,9 @@ pub struct Link {
     pub subject: Arc<str>,
     /// The holder's key.
     pub proof_key: PublicKey,
+    /// The account that it continues, if it is a renewal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub renews: Option<AccountId>,
     /// Free text for people.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
@@ -59,11 +65,19 @@ impl Link {
         let subject = fields.required("subject", Value::name);
         let proof_key = fields.required("proof_key", Value::parsed);
         let note = fields.optional("note", |note| note.text().map(String::from));
+        let renews = fields.optional("renews", Value::parsed);
         let terms = Terms::read(&mut fields, Dialect::Wire);
         let origin =
             if fields.has("parent") { child(&mut fields) } else { root(&mut fields, &terms) };
         fields.finish(|| {
-            Some(Link { origin: origin?, subject: subject?, proof_key: proof_key?, note, terms })
+            Some(Link {
+                origin: origin?,
+                subject: subject?,
+                proof_key: proof_key?,
+                renews,
+                note,
+                terms,
+            })
         })
     }
 }

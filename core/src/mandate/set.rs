@@ -4,7 +4,7 @@ use crate::json::{self, Value};
 use crate::{Error, Text, text::quoted};
 use alloc::{format, string::String, sync::Arc, vec::Vec};
 use core::{cmp::Ordering, fmt, marker::PhantomData};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// A limit or a list, or else `"any"`, which sorts above every limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -207,5 +207,13 @@ impl<K: Kind> Set<K> {
 
     pub(crate) fn read_set(value: &Value) -> Result<Self, Error> {
         Bound::read(value, Members::read)
+    }
+}
+
+/// For what we stored ourselves.
+impl<'de> Deserialize<'de> for Set {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = Value::of(&serde_json::Value::deserialize(deserializer)?);
+        value.and_then(|value| Set::read_set(&value)).map_err(serde::de::Error::custom)
     }
 }

@@ -1,8 +1,8 @@
 //! The terms that a link or a draft states. `None` means that it leaves the field out.
 
-use super::{ApprovalRule, Bound, DelegateOnly, Resource, Set};
+use super::{ApprovalRule, Bound, DelegateOnly, Quota, Resource, Set};
 use crate::json::{self, Dialect, Fields, Value};
-use crate::{Amount, Error, Text, Time};
+use crate::{Amount, ArgumentLimits, Error, Matchers, Text, Time, limits};
 use alloc::{format, vec::Vec};
 use serde::Serialize;
 
@@ -50,6 +50,12 @@ pub struct Constraints {
     pub destinations: Option<Set>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub approval: Vec<ApprovalRule>,
+    #[serde(skip_serializing_if = "ArgumentLimits::is_empty")]
+    pub args: ArgumentLimits,
+    #[serde(skip_serializing_if = "Matchers::is_empty")]
+    pub attributes: Matchers,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub quotas: Vec<Quota>,
 }
 
 impl Terms {
@@ -96,7 +102,7 @@ impl Terms {
 
 impl Constraints {
     /// The fields that belong under `constraints`.
-    pub(crate) const NAMES: [&str; 7] = [
+    pub(crate) const NAMES: [&str; 10] = [
         "currency",
         "max_budget",
         "max_unit_price",
@@ -104,11 +110,17 @@ impl Constraints {
         "max_delegation_depth",
         "destinations",
         "approval",
+        "args",
+        "attributes",
+        "quotas",
     ];
 
     fn read(value: &Value, dialect: Dialect) -> Result<Constraints, Error> {
         let money = |value: &Value| Bound::read(value, |value| Amount::read(value, dialect));
         let rules = |value: &Value| json::list(value, |rule| ApprovalRule::read(rule, dialect));
+        let quotas = |value: &Value| {
+            json::list_within(limits::QUOTAS, value, |quota| Quota::read(quota, dialect))
+        };
         let mut fields = Fields::of(value)?;
         let constraints = Constraints {
             currency: fields.optional("currency", Value::name),
@@ -119,6 +131,9 @@ impl Constraints {
             max_delegation_depth: fields.optional("max_delegation_depth", Value::count),
             destinations: fields.optional("destinations", Set::read_set),
             approval: fields.optional("approval", rules).unwrap_or_default(),
+            args: fields.optional("args", ArgumentLimits::read).unwrap_or_default(),
+            attributes: fields.optional("attributes", Matchers::read).unwrap_or_default(),
+            quotas: fields.optional("quotas", quotas).unwrap_or_default(),
         };
         fields.finish(|| Some(constraints))
     }

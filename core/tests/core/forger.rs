@@ -75,7 +75,12 @@ pub fn call(chain: &str, proof: Value, fields: Value) -> Value {
 }
 
 pub fn verify_call(call: &Value) -> Result<VerifiedCall, Error> {
-    VerifiedCall::from_json(call.to_string().as_bytes(), &NoCache)
+    let text = call.to_string();
+    VerifiedCall::from_value(
+        &mandat_core::json::Value::parse(text.as_bytes())?,
+        &NoCache,
+        &Default::default(),
+    )
 }
 
 pub fn verify_chain(chain: &str) -> String {

@@ -68,7 +68,11 @@ fn arguments_have_16_mib() {
     assert_limit(16 << 20, |bytes| {
         let Ok(Value::Object(mut call)) = Value::parse(text.as_bytes()) else { unreachable!() };
         call.insert("args", "a".repeat(bytes - "\"\"".len()).into());
-        outcome(mandat_core::VerifiedCall::from_value(&Value::Object(call), &mandat_core::NoCache))
+        outcome(mandat_core::VerifiedCall::from_value(
+            &Value::Object(call),
+            &mandat_core::NoCache,
+            &Default::default(),
+        ))
     });
 }
 

@@ -145,7 +145,7 @@ fn outgrow_approval(scene: &Scene) -> Result<()> {
     let buyer = scene.root()?.share(Draft::new("agent:buyer").set("approval", rule))?;
     let digest = scene.ledger.authorize(&order(&buyer, 3)?).input_digest.context("no digest")?;
     let mut larger = order(&buyer, 9)?;
-    larger.approvals.push(mandat::approve(&manager, digest, "15m".parse()?)?);
+    larger.approvals.push(mandat::sign_approval(&manager, digest, "15m".parse()?)?);
     refused(
         "12. 3 sensors are approved, and 9 ordered",
         Reason::ApprovalRequired,

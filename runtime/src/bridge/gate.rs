@@ -2,12 +2,14 @@
 
 use super::handles::{get, keep};
 use super::request::{Answer, Request, ok, take};
-use crate::json::{self, Dialect, Value};
+use crate::gate::Then;
+use crate::json::{self, Dialect, Fields, Value};
+use crate::permit::Leave;
 use crate::{
-    Amount, Attempt, Decision, Error, Facts, Ledger, Mandate, Mapping, Outcome, PublicView, Reason,
-    ReservationId, VerifiedCall,
+    Amount, Attempt, BusinessState, Decision, Error, Facts, Ledger, Mandate, Mapping, Obligation,
+    Outcome, PublicView, Reason, ToolCall, Usage,
 };
-use mandat_core::ledger::{Begin, Cancel, Dispatch, Settle};
+use mandat_core::ledger::Cancel;
 use serde::Serialize;
 use serde_json::json;
 
@@ -23,29 +25,41 @@ pub fn facts(request: &Request) -> Answer {
     ok(&request.json(|args| mapping.facts(args, facts.transpose()?))?)
 }
 
+pub fn attributes(request: &Request) -> Answer {
+    take!(request; mapping: get::<Mapping>);
+    ok(&request.json(|args| mapping.state(args, BusinessState::default()))?.attributes)
+}
+
+pub async fn catalog_facts(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>, action: Value::text; facts: looked_up);
+    let (policy, own) = (request.on(&ledger).current_policy().await?, facts.transpose()?);
+    ok(&request.json(|args| policy.complete(action, args, own.unwrap_or_default()))?)
+}
+
 pub async fn authorize(request: &Request) -> Answer {
     take!(request; ledger: get::<Ledger>);
-    decide(request, &ledger, verified(request, &ledger)).await
+    let call = request.value();
+    shown(&request.on(&ledger).decide(&ledger.verifier(call.as_deref()), Then::Wait).await, None)
 }
 
 pub async fn dispatch(request: &Request) -> Answer {
     take!(request; ledger: get::<Ledger>, reservation: Value::parsed);
-    let dispatch = Dispatch {
-        id: reservation,
-        call: verified(request, &ledger),
-        audience: ledger.shared_audience().clone(),
-    };
-    ok(&request.run(&ledger, &dispatch).await??)
+    let call = request.value();
+    ok(&request.on(&ledger).dispatch(reservation, &ledger.verifier(call.as_deref())).await?)
 }
 
 pub async fn cancel(request: &Request) -> Answer {
     take!(request; ledger: get::<Ledger>, reservation: Value::parsed);
-    ok(&request.run(&ledger, &Cancel { id: reservation, actor: ledger.actor() }).await?)
+    request.answer(&ledger, &Cancel { id: reservation, actor: ledger.actor() }).await
 }
 
 pub async fn settle(request: &Request) -> Answer {
-    take!(request; ledger: get::<Ledger>, reservation: Value::parsed, outcome: Value::text; amount: Amount::from_argument);
-    ok(&settled(request, &ledger, reservation, Outcome::new(outcome, amount)?).await?)
+    take!(request;
+        ledger: get::<Ledger>, reservation: Value::parsed, outcome: Value::text;
+        amount: Amount::from_argument, usage: Usage::read_final);
+    let settlement =
+        ledger.settlement(reservation, Outcome::new(outcome, amount)?, usage.unwrap_or_default());
+    request.answer(&ledger, &settlement).await
 }
 
 /// Derives the facts, signs, authorizes and dispatches. Whatever is wrong with the call is a denial.
@@ -53,17 +67,26 @@ pub async fn begin(request: &Request) -> Answer {
     take!(request;
         ledger: get::<Ledger>, action: Value::text, mapping: get::<Mapping>;
         mandate: get::<Mandate>, facts: looked_up, purpose: Value::text, idempotency_key: Value::text,
-        approvals: |approvals| json::list(approvals, Value::name::<String>));
-    let attempt =
-        Attempt { purpose, idempotency_key, approvals: approvals.as_deref().unwrap_or_default() };
-    let sign = |args: &Value| {
-        Ok(facts.transpose().and_then(|facts| {
-            ledger.sign_tool_call(mandate.as_deref(), action, &mapping, args, facts, attempt)
-        }))
+        approvals: |approvals| json::list(approvals, Value::name::<String>),
+        state: |state| Ok(BusinessState::read(state).map_err(|error| error.under("state"))),
+        handles: |types| json::list(types, Value::name));
+    let args = request.value().map_err(|error| error.under("args"));
+    let call = args.as_deref().map_err(Error::clone).and_then(|args| {
+        let mut call = ToolCall::new(mandate.as_deref(), action, &mapping, args);
+        (call.looked_up, call.state) = (facts.transpose()?, state.transpose()?.unwrap_or_default());
+        call.attempt = Attempt {
+            purpose,
+            idempotency_key,
+            approvals: approvals.as_deref().unwrap_or_default(),
+        };
+        call.handles = handles.as_deref().unwrap_or_default();
+        Ok(call)
+    });
+    let decision = match call {
+        Ok(call) => request.on(&ledger).begin_tool(&call).await,
+        Err(error) => request.on(&ledger).refuse(error).await,
     };
-    let call = request.json(sign).unwrap_or_else(|error| Err(error.under("args")));
-    let begin = Begin(ledger.authorization(call));
-    shown(&ledger.decided(request.run(&ledger, &begin).await, &begin.0.call))
+    shown(&decision, Leave::given_by(&decision, &ledger))
 }
 
 /// Records the denial of a call that the host could not make.
@@ -76,8 +99,9 @@ pub async fn refuse(request: &Request) -> Answer {
             Error::new(reason.unwrap_or(Reason::Malformed), message.unwrap_or("cannot be read"));
         error.under(path.unwrap_or("args"))
     };
-    decide(request, &ledger, Err(look_up_failed.map_or_else(unreadable, Error::look_up_failed)))
-        .await
+    let error = look_up_failed.map_or_else(unreadable, Error::look_up_failed);
+    let decision = request.on(&ledger).refuse(error).await;
+    shown(&decision, Leave::given_by(&decision, &ledger))
 }
 
 fn fault_of_host(code: &Value) -> Result<Reason, Error> {
@@ -89,41 +113,44 @@ fn fault_of_host(code: &Value) -> Result<Reason, Error> {
         .ok_or_else(|| Error::malformed("is not a fault that a host can find"))
 }
 
-/// Settles a guarded call by how its tool ended. The body, if any, is the final amount.
+/// Settles a guarded call by how its tool ended. The body, if any, is what it really cost.
 pub async fn finish(request: &Request) -> Answer {
-    take!(request; ledger: get::<Ledger>, reservation: Value::parsed, mapping: get::<Mapping>, tool: Value::text);
-    let outcome = match tool {
-        "returned" => request
-            .has_body()
-            .then(|| request.json(Amount::from_argument))
-            .transpose()
-            .map(Outcome::Committed),
-        "failed" => Ok(mapping.outcome_of_failure(false)),
-        "did_nothing" => Ok(mapping.outcome_of_failure(true)),
+    take!(request; ledger: get::<Ledger>, reservation: Value::parsed, action: Value::text, mapping: get::<Mapping>, tool: Value::text);
+    let failure = |nothing_happened| {
+        Ok((ledger.outcome_of_failure(action, &mapping, nothing_happened), Usage::new()))
+    };
+    let ending = match tool {
+        "returned" if request.has_body() => request.json(final_cost),
+        "returned" => Ok((Outcome::Committed(None), Usage::new())),
+        "failed" => failure(false),
+        "did_nothing" => failure(true),
         _ => return Err(Error::malformed("must be returned, failed or did_nothing").under("tool")),
     };
+    let session = request.on(&ledger);
+    let settled = match ending {
+        Ok((outcome, usage)) => session.run(&ledger.settlement(reservation, outcome, usage)).await,
+        Err(error) => Err(error),
+    };
     // A cost that cannot be read is unknown, and never free.
-    let reservation =
-        settled(request, &ledger, reservation, *outcome.as_ref().unwrap_or(&Outcome::Held)).await?;
-    outcome.map_err(|error| error.under("final_amount")).and_then(|_| ok(&reservation.state))
+    if settled
+        .as_ref()
+        .is_err_and(|error| !error.reason_codes().contains(&Reason::LedgerUnavailable))
+    {
+        session.run(&ledger.settlement(reservation, Outcome::Held, Usage::new())).await.ok();
+    }
+    ok(&ledger.unless_observing(settled.map(drop))?)
 }
 
-async fn settled(
-    request: &Request,
-    ledger: &Ledger,
-    id: ReservationId,
-    outcome: Outcome,
-) -> Result<crate::Reservation, Error> {
-    request.run(ledger, &Settle { id, outcome, actor: ledger.actor() }).await
+fn final_cost(cost: &Value) -> Result<(Outcome, Usage), Error> {
+    let mut fields = Fields::of(cost)?;
+    let amount = fields.optional("final_amount", Amount::from_argument);
+    let usage = fields.optional("final_usage", Usage::read_final);
+    fields.finish(|| Some((Outcome::Committed(amount), usage.unwrap_or_default())))
 }
 
-async fn decide(request: &Request, ledger: &Ledger, call: Result<VerifiedCall, Error>) -> Answer {
-    let authorize = ledger.authorization(call);
-    shown(&ledger.decided(request.run(ledger, &authorize).await, &authorize.call))
-}
-
-fn verified(request: &Request, ledger: &Ledger) -> Result<VerifiedCall, Error> {
-    request.json(|call| VerifiedCall::from_value(call, ledger.chains()))
+pub fn redact(request: &Request) -> Answer {
+    take!(request; obligation: Obligation::read);
+    request.json(|result| ok(&obligation.redact(result)?))
 }
 
 /// Facts that cannot be read deny the call, so their fault is kept from failing the request.
@@ -131,12 +158,14 @@ fn looked_up(facts: &Value) -> Result<Result<Facts, Error>, Error> {
     Ok(Facts::read(facts, Dialect::Draft).map_err(|error| error.under("facts")))
 }
 
-fn shown(decision: &Decision) -> Answer {
+fn shown(decision: &Decision, permit: Option<Leave>) -> Answer {
     #[derive(Serialize)]
-    struct BothViews<'a> {
+    struct Shown<'a> {
         #[serde(flatten)]
         decision: &'a Decision,
         public: PublicView,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        permit: Option<Leave>,
     }
-    ok(&BothViews { decision, public: decision.public() })
+    ok(&Shown { decision, public: decision.public(), permit })
 }

@@ -1,7 +1,7 @@
 //! Requests of whoever has a private key.
 
 use super::handles::{get, keep};
-use super::operator::admit;
+
 use super::request::{Answer, Request, ok, take};
 use crate::json::{Object, Value};
 use crate::{
@@ -31,20 +31,30 @@ pub fn write_key(request: &Request) -> Answer {
 }
 
 pub async fn issue(request: &Request) -> Answer {
-    take!(request; ledger: get::<Ledger>, key: get::<Key>; terms: Value::object, holder: get::<Key>);
+    take!(request; ledger: get::<Ledger>, key: get::<Key>; terms: Value::object, holder: get::<Key>, renews: renewed);
     let root =
-        held_by(ledger.sign_root(&*key, draft(request, terms, holder.as_deref())?)?, holder)?;
-    admit(request, &ledger, root.links(), true).await?;
+        ledger.sign_root(&*key, draft(request, terms, holder.as_deref(), renews.as_ref())?)?;
+    let root = held_by(root, holder, renews)?;
+    request.on(&ledger).admit(root.links(), true).await?;
     described(root)
 }
 
 pub async fn delegate(request: &Request) -> Answer {
-    take!(request; mandate: get::<Mandate>; terms: Value::object, holder: get::<Key>, share: Value::flag);
-    let child = held_by(mandate.sign_child(draft(request, terms, holder.as_deref())?)?, holder)?;
+    take!(request; mandate: get::<Mandate>; terms: Value::object, holder: get::<Key>, share: Value::flag, renews: renewed);
+    let child = mandate.sign_child(draft(request, terms, holder.as_deref(), renews.as_ref())?)?;
+    let child = held_by(child, holder, renews)?;
     if let Some(ledger) = &child.ledger {
-        admit(request, ledger, child.links(), share.unwrap_or(false)).await?;
+        request.on(ledger).admit(child.links(), share.unwrap_or(false)).await?;
     }
     described(child)
+}
+
+/// A mandate by its handle, or one that is held elsewhere by its chain.
+fn renewed(value: &Value) -> Result<Mandate, Error> {
+    match value {
+        Value::String(chain) => Mandate::without_key(chain),
+        handle => get::<Mandate>(handle).map(Arc::unwrap_or_clone),
+    }
 }
 
 pub fn hold(request: &Request) -> Answer {
@@ -62,12 +72,12 @@ pub fn prove(request: &Request) -> Answer {
         .json(|args| mandate.prove(Intent { action, args, audience, purpose, idempotency_key }))?)
 }
 
-pub fn approve(request: &Request) -> Answer {
-    take!(request; key: get::<Key>, input_digest: Value::parsed::<Digest>; ttl: Ttl::read, ledger: get::<Ledger>);
+pub fn sign_approval(request: &Request) -> Answer {
+    take!(request; key: get::<Key>, approves: Value::parsed::<Digest>; ttl: Ttl::read, ledger: get::<Ledger>);
     let ttl = ttl.unwrap_or(Ttl::OF_APPROVAL);
     ok(&match ledger {
-        Some(ledger) => ledger.approve(&*key, input_digest, ttl)?,
-        None => crate::approve(&*key, input_digest, ttl)?,
+        Some(ledger) => ledger.sign_approval(&*key, approves, ttl)?,
+        None => crate::sign_approval(&*key, approves, ttl)?,
     })
 }
 
@@ -79,23 +89,38 @@ pub fn inspect(request: &Request) -> Answer {
 
 pub fn lint(request: &Request) -> Answer {
     take!(request; ; terms: Value::object);
-    ok(&draft(request, terms, None)?.normalise()?)
+    ok(&draft(request, terms, None, None)?.normalise()?)
 }
 
-/// The draft in the body, if there is one, with `terms` in place of what it says.
-fn draft(request: &Request, terms: Option<&Object>, holder: Option<&Key>) -> Result<Draft, Error> {
-    let base = request
-        .has_body()
-        .then(|| request.saved_json(|draft| Draft::from_value(draft.borrowed())))
-        .transpose()?;
+/// The draft in the body or of a renewal, if there is one, with `terms` in place of what it says.
+fn draft(
+    request: &Request,
+    terms: Option<&Object>,
+    holder: Option<&Key>,
+    renews: Option<&Mandate>,
+) -> Result<Draft, Error> {
+    let base = match (request.has_body(), renews) {
+        (true, Some(_)) => return Err(Error::malformed("a renewal takes no draft").under("renews")),
+        (true, None) => Some(request.saved_json(|draft| Draft::from_value(draft.borrowed()))?),
+        (false, renews) => renews.map(|old| Draft::renewing(old.links())).transpose()?,
+    };
+    let replaces_holder =
+        renews.is_some() && terms.is_none_or(|terms| terms.get("proof_key").is_none());
     let draft = base.unwrap_or_default().with_all(terms.unwrap_or(&Object::default()));
     Ok(match holder {
-        Some(holder) if !draft.names_holder() => draft.proof_key(holder.public()),
+        Some(holder) if replaces_holder || !draft.names_holder() => {
+            draft.proof_key(holder.public())
+        }
         _ => draft,
     })
 }
 
-fn held_by(mandate: Mandate, holder: Option<Arc<Key>>) -> Result<Mandate, Error> {
+fn held_by(
+    mandate: Mandate,
+    holder: Option<Arc<Key>>,
+    renews: Option<Mandate>,
+) -> Result<Mandate, Error> {
+    let mandate = renews.iter().fold(mandate, Mandate::held_like);
     holder.into_iter().try_fold(mandate, Mandate::with_key)
 }
 

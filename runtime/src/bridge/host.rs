@@ -1,17 +1,18 @@
 //! A ledger in its host's store: one ordered map of text to text, with serial transactions.
 //!
 //! Records keep their own keys, and a list's entries are keys with an empty value. The log is
-//! `event/NUMBER`, with its length under `event_count` and each decision's place under `decision/ID`.
+//! `event/NUMBER`, each as its exported line, with its end under `log_head` and each decision's place
+//! under `decision/ID`.
 
 use super::waiting::Channel;
 use crate::json::{self, Value};
-use crate::store::{Changes, Job, Query, Round, Running, Snapshot, unavailable};
-use crate::{Error, Event, Ledger};
+use crate::store::{Changes, Job, Loaded, Query, Round, Running, unavailable};
+use crate::{Error, Ledger, LogEntry, LogHead};
 use mandat_core::ledger::Operation;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
-const EVENT_COUNT: &str = "event_count";
+const LOG_HEAD: &str = "log_head";
 /// The version of this layout and of its records, under `format`.
 const FORMAT: &str = "1";
 
@@ -30,6 +31,10 @@ enum Step<'a> {
         changes: BTreeMap<String, Option<String>>,
     },
     Rollback,
+    #[cfg(target_family = "wasm")]
+    Resolve {
+        path: &'a str,
+    },
 }
 
 #[derive(Serialize)]
@@ -39,12 +44,15 @@ struct Range {
     limit: u32,
 }
 
-pub(super) async fn run<O: Operation<Output: Send> + Sync>(
+pub(crate) async fn run<O: Operation<Output: Send> + Sync>(
     host: &Channel,
     ledger: &Ledger,
     operation: &O,
 ) -> Result<O::Output, Error> {
-    let mut job = Running::new(operation, ledger.id(), &ledger.world);
+    if !ledger.is_hosted() {
+        return super::stopping_panics(|| ledger.execute(operation));
+    }
+    let mut job = Running::new(operation, ledger);
     loop {
         transact(host, &mut job).await?;
         if let Some(answer) = job.committed() {
@@ -59,20 +67,32 @@ async fn transact(host: &Channel, job: &mut (dyn Job + Send)) -> Result<(), Erro
     end(host, changes.map(|changes| (changes, ()))).await
 }
 
-pub(super) async fn events(host: &Channel, limit: usize) -> Result<Vec<Event>, Error> {
+pub(crate) async fn log(host: &Channel, after: u64, limit: usize) -> Result<Vec<LogEntry>, Error> {
     host.ask(&Step::Begin { writes: false }).await?;
-    let events = async {
-        let count = load(host, &[], &mut Snapshot::default()).await?.unwrap_or(0);
-        let keys: Vec<_> = (count.saturating_sub(limit as u64)..count).map(event_key).collect();
+    let entries = async {
+        let limit = u32::try_from(limit).unwrap_or(u32::MAX);
+        let range = Range { after: event_key(after), before: "event/~".into(), limit };
+        let keys = get(host, &[], &[range]).await?.1.concat();
         get(host, &keys, &[])
             .await?
             .0
             .iter()
             .flatten()
-            .map(|text| Event::decode(text))
+            .map(|line| line.parse())
             .collect::<Result<_, _>>()
     };
-    end(host, events.await.map(|events| (BTreeMap::new(), events))).await
+    end(host, entries.await.map(|entries| (BTreeMap::new(), entries))).await
+}
+
+#[cfg(target_family = "wasm")]
+pub(crate) async fn look_at(host: &Channel, path: &str) -> crate::links::Found {
+    use crate::links::Found;
+    let reply = host.ask(&Step::Resolve { path }).await.unwrap_or(Value::Null);
+    match reply.object().map(|reply| (reply.get("real"), reply.get("missing"))) {
+        Ok((Some(Value::String(real)), None)) => Found::At(real.to_string()),
+        Ok((None, Some(Value::Bool(true)))) => Found::Missing,
+        _ => Found::Unknown,
+    }
 }
 
 async fn end<T>(
@@ -90,27 +110,24 @@ async fn decide(
     host: &Channel,
     job: &mut (dyn Job + Send),
 ) -> Result<BTreeMap<String, Option<String>>, Error> {
-    let (mut snapshot, mut queries) = (Snapshot::default(), job.plan());
+    let (mut loaded, mut queries) = (Loaded::default(), job.plan());
     loop {
-        let events = load(host, &queries, &mut snapshot).await?;
-        match job.decide(&snapshot)? {
+        let head = load(host, &queries, &mut loaded).await?;
+        match job.decide(&loaded)? {
             Round::Load(more) => queries = more,
-            Round::Apply(changes) => return as_text(&changes, events),
+            Round::Apply(changes) => return as_text(&changes, head),
         }
     }
 }
 
-/// Returns the length of the log, unless the store is empty.
-async fn load(
-    host: &Channel,
-    queries: &[Query],
-    snapshot: &mut Snapshot,
-) -> Result<Option<u64>, Error> {
-    let (mut keys, mut ranges) = (vec!["format".into(), EVENT_COUNT.into()], Vec::new());
+/// Returns the end of the log.
+async fn load(host: &Channel, queries: &[Query], loaded: &mut Loaded) -> Result<LogHead, Error> {
+    let (mut keys, mut ranges) = (vec!["format".into(), LOG_HEAD.into()], Vec::new());
     for query in queries {
         match query {
             Query::Record(key) => keys.push(key.to_string()),
             Query::Decision(id) => keys.push(format!("decision/{id}")),
+            Query::LogLength => {}
             Query::Scan(scan) => {
                 let (after, before) = scan.text_bounds();
                 ranges.push(Range { after, before, limit: scan.limit() });
@@ -122,22 +139,30 @@ async fn load(
     if values.next().flatten().is_some_and(|format| format != FORMAT) {
         return Err(unavailable("this store was written by a newer Mandat: upgrade"));
     }
-    let events =
-        values.next().flatten().map(|count| count.parse().map_err(|_| bad_reply())).transpose()?;
+    let head = values.next().flatten().map_or(Ok(LogHead::EMPTY), |text| read_head(&text))?;
+    loaded.add_log_length(head.sequence);
     for query in queries {
         match query {
-            Query::Record(key) => snapshot.add_record(*key, values.next().flatten().as_deref())?,
-            Query::Scan(scan) => snapshot.add_scan(*scan, &entries.next().unwrap_or_default())?,
+            Query::Record(key) => loaded.add_record(*key, values.next().flatten().as_deref())?,
+            Query::Scan(scan) => loaded.add_scan(*scan, &entries.next().unwrap_or_default())?,
+            Query::LogLength => {}
             Query::Decision(id) => {
                 let event = match values.next().flatten() {
                     Some(key) => get(host, &[key], &[]).await?.0.pop().flatten(),
                     None => None,
                 };
-                snapshot.add_decision(*id, event.as_deref())?;
+                let entry = event.map(|line| line.parse::<LogEntry>()).transpose()?;
+                loaded.add_decision(*id, entry.as_ref().map(|entry| entry.event.as_str()))?;
             }
         }
     }
-    Ok(events)
+    Ok(head)
+}
+
+fn read_head(text: &str) -> Result<LogHead, Error> {
+    let (sequence, hash) = text.split_once(' ').ok_or_else(bad_reply)?;
+    let (sequence, hash) = sequence.parse().ok().zip(hash.parse().ok()).ok_or_else(bad_reply)?;
+    Ok(LogHead { sequence, hash })
 }
 
 /// A reply of the wrong length is refused: a value that is left out must not read as "no record".
@@ -164,7 +189,7 @@ async fn get(
 
 fn as_text(
     changes: &Changes,
-    events: Option<u64>,
+    mut head: LogHead,
 ) -> Result<BTreeMap<String, Option<String>>, Error> {
     let mut text = BTreeMap::new();
     for (key, record) in &changes.records {
@@ -173,13 +198,14 @@ fn as_text(
     for (list, position, listed) in &changes.entries {
         text.insert(list.entry_text(position), listed.then(String::new));
     }
-    for (number, event) in (events.unwrap_or(0)..).zip(&changes.events) {
-        text.insert(event_key(number), Some(json::to_text(event)?));
-        text.extend(
-            event.decision_id().map(|id| (format!("decision/{id}"), Some(event_key(number)))),
-        );
-        text.insert(EVENT_COUNT.into(), Some((number + 1).to_string()));
-        if number == 0 {
+    for event in &changes.events {
+        let (decision, event) = (event.decision_id(), json::to_text(event)?);
+        head = head.after(&event);
+        let key = event_key(head.sequence);
+        text.extend(decision.map(|id| (format!("decision/{id}"), Some(key.clone()))));
+        text.insert(key, Some(LogEntry { head, event }.to_string()));
+        text.insert(LOG_HEAD.into(), Some(format!("{} {}", head.sequence, head.hash)));
+        if head.sequence == 1 {
             text.insert("format".into(), Some(FORMAT.into()));
         }
     }

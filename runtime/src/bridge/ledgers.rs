@@ -5,8 +5,8 @@ use super::request::{Answer, Request, list_of, ok, take};
 use crate::json::{Dialect, Value};
 use crate::testing::TestClock;
 use crate::world::World;
-use crate::{Clock, Error, Ledger, PublicKey, SystemClock, Time};
-use mandat_core::ledger::{Create, Identify, ledger_id};
+use crate::{Clock, Error, Key, Ledger, PublicKey, SystemClock, Time, Ttl};
+use mandat_core::ledger::{Create, Identify, TakeSnapshot, ledger_id};
 use serde_json::json;
 
 pub async fn create(request: &Request) -> Answer {
@@ -16,7 +16,7 @@ pub async fn create(request: &Request) -> Answer {
         (Some(path), false) => file(path, Some(roots))?,
         (None, true) => {
             let ledger = in_host(ledger_id(World::system().stamp().nonce));
-            request.run(&ledger, &Create(roots)).await.map(|()| ledger)?
+            request.on(&ledger).run(&Create(roots)).await.map(|()| ledger)?
         }
         (Some(_), true) => {
             return Err(Error::malformed("a ledger is in a file or in the host's store, not both"));
@@ -28,14 +28,32 @@ pub async fn open(request: &Request) -> Answer {
     take!(request; ; path: Value::text);
     described(match path {
         Some(path) => file(path, None)?,
-        None => in_host(request.run(&in_host(String::new()), &Identify).await?),
+        None => in_host(request.on(&in_host(String::new())).run(&Identify).await?),
     })
 }
 
 pub fn with(request: &Request) -> Answer {
-    take!(request; ledger: get::<Ledger>; audience: Value::name::<String>, clock: get::<TestClock>);
-    let ledger = audience.map_or((*ledger).clone(), |audience| ledger.with_audience(&audience));
+    take!(request; ledger: get::<Ledger>; audience: Value::name::<String>, clock: get::<TestClock>, observing: Value::name::<String>);
+    let ledger = observing.map_or((*ledger).clone(), |subject| ledger.observing(&subject));
+    let ledger = audience.map_or(ledger.clone(), |audience| ledger.with_audience(&audience));
     described(clock.map_or(ledger.clone(), |clock| ledger.with_clock((*clock).clone())))
+}
+
+pub async fn snapshot(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>, key: get::<Key>; revocations_ttl: Ttl::read, trust_ttl: Ttl::read);
+    let revocations_ttl = revocations_ttl.unwrap_or(Ttl::OF_REVOCATIONS);
+    let take = TakeSnapshot { revocations_ttl, trust_ttl: trust_ttl.unwrap_or(Ttl::OF_TRUST) };
+    ok(&request.on(&ledger).snapshot(&*key, take).await?)
+}
+
+pub fn from_snapshot(request: &Request) -> Answer {
+    take!(request; signers: list_of::<PublicKey>);
+    described(Ledger::from_snapshot(request.text()?, signers)?)
+}
+
+pub fn refresh(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>);
+    ok(&ledger.refresh(request.text()?)?)
 }
 
 pub fn testing(request: &Request) -> Answer {
@@ -82,5 +100,7 @@ fn file(_: &str, _: Option<Vec<PublicKey>>) -> Result<Ledger, Error> {
 }
 
 fn described(ledger: Ledger) -> Answer {
-    ok(&json!({"id": ledger.id(), "audience": ledger.audience(), "handle": keep(ledger.clone())}))
+    ok(
+        &json!({"id": ledger.id(), "audience": ledger.audience(), "observing": ledger.is_observing(), "handle": keep(ledger.clone())}),
+    )
 }

@@ -1,17 +1,24 @@
 //! The whole API as JSON requests and answers, so that a binding only converts values.
 //! `docs/bridge.md` describes the protocol.
 
+mod evidence;
 mod gate;
 mod handles;
 mod holder;
 mod host;
 mod ledgers;
 mod operator;
+mod policy;
 mod request;
 mod waiting;
 
 pub use handles::free;
+pub(crate) use host::{log, run};
 pub use request::Input;
+pub(crate) use waiting::Channel;
+
+#[cfg(target_family = "wasm")]
+pub(crate) use host::look_at;
 
 #[cfg(target_family = "wasm")]
 pub use crate::system::supply;
@@ -47,19 +54,25 @@ async fn answer(request: Request) -> Answer {
         "delegate" => holder::delegate(request).await,
         "hold" => holder::hold(request),
         "prove" => holder::prove(request),
-        "approve" => holder::approve(request),
+        "sign_approval" => holder::sign_approval(request),
         "inspect" => holder::inspect(request),
         "lint" => holder::lint(request),
 
         "create" => ledgers::create(request).await,
         "open" => ledgers::open(request).await,
         "with" => ledgers::with(request),
+        "snapshot" => ledgers::snapshot(request).await,
+        "from_snapshot" => ledgers::from_snapshot(request),
+        "refresh" => ledgers::refresh(request),
         "testing" => ledgers::testing(request),
         "clock" => ledgers::clock(request),
         "free" => ledgers::free(request),
 
         "mapping" => gate::mapping(request),
         "facts" => gate::facts(request),
+        "attributes" => gate::attributes(request),
+        "catalog_facts" => gate::catalog_facts(request).await,
+        "redact" => gate::redact(request),
         "authorize" => gate::authorize(request).await,
         "dispatch" => gate::dispatch(request).await,
         "cancel" => gate::cancel(request).await,
@@ -79,7 +92,33 @@ async fn answer(request: Request) -> Answer {
         "reservation" => operator::reservation(request).await,
         "unsettled" => operator::unsettled(request).await,
         "explain" => operator::explain(request).await,
-        "events" => operator::events(request).await,
+        "block" => operator::block(request).await,
+        "rotate_root" => operator::rotate_root(request).await,
+        "agents" => operator::agents(request).await,
+        "approval_requests" => operator::approval_requests(request).await,
+        "approval_request" => operator::approval_request(request).await,
+        "submit_approval" => operator::submit_approval(request).await,
+        "reject" => operator::reject(request).await,
+
+        "test_bundle" => policy::test(request),
+        "sign_bundle" => policy::sign(request),
+        "diff_policy" => policy::diff(request).await,
+        "activate_policy" => policy::activate(request).await,
+        "roll_back_policy" => policy::roll_back(request).await,
+        "active_policy" => policy::active(request).await,
+        "bundle" => policy::bundle(request).await,
+        "template" => policy::template(request).await,
+
+        "events" => evidence::events(request).await,
+        "export" => evidence::export(request).await,
+        "sink" => evidence::sink(request).await,
+        "acknowledge" => evidence::acknowledge(request).await,
+        "checkpoint" => evidence::checkpoint(request).await,
+        "verify_log" => evidence::verify_log(request).await,
+        "receipt" => evidence::receipt(request).await,
+        "suggest" => evidence::suggest(request).await,
+        "verify_export" => evidence::verify_export(request),
+        "verify_receipt" => evidence::verify_receipt(request),
         _ => Err(Error::malformed("is not an operation of this version").under("op")),
     }
 }

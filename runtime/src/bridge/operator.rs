@@ -1,97 +1,104 @@
-//! Requests of whoever runs the ledger.
+//! Requests of whoever runs the ledger, and of approvers.
 
 use super::handles::get;
-use super::host;
 use super::request::{Answer, Request, list_of, ok, take};
 use crate::json::Value;
-use crate::{Error, Ledger, MandateId, VerifiedChain, operator};
+use crate::{Error, Ledger, MandateId, Ttl};
 use mandat_core::ledger::{
-    Allocate, CatchUp, Explain, GetBalance, GetReservation, GetTree, ListRefusals,
+    Block, Explain, GetBalance, GetRequest, GetReservation, GetTree, ListAgents, ListRequests,
+    ListRoots, ListUnsettled, RegisterAgent, Reject, RotateRoot, SetTrust, Suspend,
 };
-use mandat_core::ledger::{ListRoots, ListUnsettled, RegisterAgent, Revoke, SetTrust, Suspend};
 
 pub async fn allocate(request: &Request) -> Answer {
     take!(request; ledger: get::<Ledger>);
-    let chain = VerifiedChain::from_text(request.text()?, ledger.chains())?;
-    admit(request, &ledger, &chain, false).await?;
-    ok(&request.run(&ledger, &GetBalance(chain.leaf().id())).await?)
-}
-
-pub async fn admit(
-    request: &Request,
-    ledger: &Ledger,
-    chain: &VerifiedChain,
-    share: bool,
-) -> Result<(), Error> {
-    request
-        .run(ledger, &Allocate { chain: chain.clone(), share })
-        .await
-        .map(|()| ledger.chains().remember(chain))
+    ok(&request.on(&ledger).allocate(request.text()?).await?)
 }
 
 pub async fn revoke(request: &Request) -> Answer {
     take!(request; ledger: get::<Ledger>, target: Value::parsed);
-    let revocation = request.run(&ledger, &Revoke(target)).await?;
-    request.run(&ledger, &CatchUp).await.ok();
-    ok(&revocation)
+    ok(&request.on(&ledger).revoke(target).await?)
 }
 
 pub async fn suspend(request: &Request) -> Answer {
     take!(request; ledger: get::<Ledger>, target: Value::parsed, suspended: Value::flag);
-    ok(&request.run(&ledger, &Suspend { target, suspended }).await?)
+    request.answer(&ledger, &Suspend { target, suspended }).await
+}
+
+pub async fn block(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>, name: Value::name, blocked: Value::flag);
+    request.answer(&ledger, &Block { name, blocked }).await
 }
 
 pub async fn trust(request: &Request) -> Answer {
     take!(request; ledger: get::<Ledger>, key: Value::parsed, trusted: Value::flag);
-    ok(&request.run(&ledger, &SetTrust { key, trusted }).await?)
+    request.answer(&ledger, &SetTrust { key, trusted }).await
+}
+
+pub async fn rotate_root(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>, old: Value::parsed, new: Value::parsed, overlap: Ttl::read);
+    request.answer(&ledger, &RotateRoot { old, new, overlap }).await
 }
 
 pub async fn roots(request: &Request) -> Answer {
     take!(request; ledger: get::<Ledger>);
-    ok(&request.run(&ledger, &ListRoots).await?)
+    request.answer(&ledger, &ListRoots).await
 }
 
 pub async fn register_agent(request: &Request) -> Answer {
-    take!(request; ledger: get::<Ledger>, subject: Value::name, keys: list_of);
-    ok(&request.run(&ledger, &RegisterAgent { subject, keys }).await?)
+    take!(request; ledger: get::<Ledger>, subject: Value::name, keys: list_of; version: Value::name);
+    request.answer(&ledger, &RegisterAgent { subject, keys, version }).await
+}
+
+pub async fn agents(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>);
+    request.answer(&ledger, &ListAgents).await
 }
 
 pub async fn balance(request: &Request) -> Answer {
     take!(request; ledger: get::<Ledger>, mandate: known_id);
-    ok(&request.run(&ledger, &GetBalance(mandate)).await?)
+    request.answer(&ledger, &GetBalance(mandate)).await
 }
 
 pub async fn tree(request: &Request) -> Answer {
     take!(request; ledger: get::<Ledger>; mandate: known_id);
-    let trees = request.run(&ledger, &GetTree(mandate)).await?;
+    let trees = request.on(&ledger).run(&GetTree(mandate)).await?;
     let text = trees.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
     Ok(format!(r#"{{"mandates":{},"text":{}}}"#, ok(&trees)?, ok(&text)?))
 }
 
 pub async fn reservation(request: &Request) -> Answer {
     take!(request; ledger: get::<Ledger>, reservation: Value::parsed);
-    ok(&request.run(&ledger, &GetReservation(reservation)).await?)
+    request.answer(&ledger, &GetReservation(reservation)).await
 }
 
 pub async fn unsettled(request: &Request) -> Answer {
     take!(request; ledger: get::<Ledger>);
-    ok(&request.run(&ledger, &ListUnsettled).await?)
+    request.answer(&ledger, &ListUnsettled).await
 }
 
 pub async fn explain(request: &Request) -> Answer {
     take!(request; ledger: get::<Ledger>, decision: Value::parsed);
-    ok(&request.run(&ledger, &Explain(decision)).await?)
+    request.answer(&ledger, &Explain(decision)).await
 }
 
-pub async fn events(request: &Request) -> Answer {
-    take!(request; ledger: get::<Ledger>, last: Value::count);
-    let last = usize::try_from(last).unwrap_or(usize::MAX);
-    let log = if ledger.is_hosted() {
-        host::events(&request.channel, last).await?
-    } else {
-        ledger.store()?.events(last)?
-    };
-    ok(&operator::latest(log, request.run(&ledger, &ListRefusals).await?, last))
+pub async fn approval_requests(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>);
+    request.answer(&ledger, &ListRequests).await
+}
+
+pub async fn approval_request(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>, input_digest: Value::parsed);
+    request.answer(&ledger, &GetRequest(input_digest)).await
+}
+
+pub async fn submit_approval(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>);
+    ok(&request.on(&ledger).submit_approval(request.text()?).await?)
+}
+
+pub async fn reject(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>, input_digest: Value::parsed; note: Value::name);
+    request.answer(&ledger, &Reject { input_digest, note }).await
 }
 
 fn known_id(value: &Value) -> Result<MandateId, Error> {

@@ -1,11 +1,12 @@
 //! One request: reading its fields and its body, and running operations for it.
 
 use super::waiting::Channel;
-use super::{host, stopping_panics};
 use crate::json::{self, Value};
+use crate::session::Session;
 use crate::{Error, Ledger, files};
 use mandat_core::ledger::Operation;
 use serde::Serialize;
+use std::borrow::Cow;
 
 /// JSON as a host has it.
 pub enum Input {
@@ -63,11 +64,24 @@ impl Request {
         !matches!(&self.body, Input::Text(text) if text.is_empty())
     }
 
+    /// The body as strict JSON.
+    pub fn value(&self) -> Result<Cow<'_, Value<'_>>, Error> {
+        match &self.body {
+            Input::Text(text) => Value::parse(text).map(Cow::Owned),
+            Input::Value(value) => value.as_ref().map(Cow::Borrowed).map_err(Error::clone),
+        }
+    }
+
     /// Reads the body as strict JSON.
     pub fn json<T>(&self, read: impl FnOnce(&Value) -> Result<T, Error>) -> Result<T, Error> {
+        read(&*self.value()?)
+    }
+
+    /// The body's bytes, unless it is a host's list or object.
+    pub fn raw_text(&self) -> Option<&[u8]> {
         match &self.body {
-            Input::Text(text) => read(&Value::parse(text)?),
-            Input::Value(value) => read(value.as_ref().map_err(Error::clone)?),
+            Input::Text(text) => Some(text),
+            Input::Value(value) => value.as_ref().ok()?.text().ok().map(str::as_bytes),
         }
     }
 
@@ -87,16 +101,17 @@ impl Request {
         }
     }
 
-    pub async fn run<O: Operation<Output: Send> + Sync>(
+    pub fn on<'a>(&'a self, ledger: &'a Ledger) -> Session<'a> {
+        Session { ledger, host: Some(&self.channel) }
+    }
+
+    /// Runs one operation, whose output is the request's result.
+    pub async fn answer<O: Operation<Output: Send + Serialize> + Sync>(
         &self,
         ledger: &Ledger,
         operation: &O,
-    ) -> Result<O::Output, Error> {
-        if ledger.is_hosted() {
-            host::run(&self.channel, ledger, operation).await
-        } else {
-            stopping_panics(|| ledger.execute(operation))
-        }
+    ) -> Answer {
+        ok(&self.on(ledger).run(operation).await?)
     }
 }
 

@@ -21,7 +21,7 @@ struct Job {
 
 /// Carries one step to the host, and its reply back.
 #[derive(Clone, Default)]
-pub(super) struct Channel(Arc<Mutex<Exchange>>);
+pub(crate) struct Channel(Arc<Mutex<Exchange>>);
 
 #[derive(Default)]
 struct Exchange {

@@ -1,7 +1,7 @@
 //! A ledger that lives and dies with its process.
 
 use super::{Job, Round, Store, unavailable};
-use crate::{Error, Event};
+use crate::{Error, LogEntry};
 use mandat_core::ledger::MemoryRecords;
 use std::process;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -40,7 +40,7 @@ impl Store for MemoryStore {
         Ok(())
     }
 
-    fn events(&self, limit: usize) -> Result<Vec<Event>, Error> {
-        Ok(self.lock()?.events(limit))
+    fn log(&self, after: u64, limit: usize) -> Result<Vec<LogEntry>, Error> {
+        self.lock()?.log(after, limit)
     }
 }

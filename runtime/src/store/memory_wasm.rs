@@ -4,7 +4,7 @@
 //! leaks a reference to the records, which the next write then copies once.
 
 use super::{Job, Round, Store, unavailable};
-use crate::{Error, Event};
+use crate::{Error, LogEntry};
 use mandat_core::ledger::MemoryRecords;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -31,7 +31,7 @@ impl Store for MemoryStore {
         Ok(())
     }
 
-    fn events(&self, limit: usize) -> Result<Vec<Event>, Error> {
-        Ok(self.lock().events(limit))
+    fn log(&self, after: u64, limit: usize) -> Result<Vec<LogEntry>, Error> {
+        Arc::make_mut(&mut self.lock()).log(after, limit)
     }
 }

@@ -18,9 +18,9 @@ pub(crate) use running::Running;
 #[cfg(feature = "sqlite")]
 pub(crate) use sqlite::SqliteStore;
 
-pub use mandat_core::ledger::{Changes, Query, Records, Round, Snapshot};
+pub use mandat_core::ledger::{Changes, Loaded, Query, Records, Round};
 
-use crate::{Error, Event, Reason};
+use crate::{Error, LogEntry, Reason};
 
 /// Somewhere to keep a ledger.
 pub trait Store: Send + Sync {
@@ -29,8 +29,8 @@ pub trait Store: Send + Sync {
     /// nothing is written.
     fn transact(&self, job: &mut dyn Job) -> Result<(), Error>;
 
-    /// The latest `limit` events, oldest first.
-    fn events(&self, limit: usize) -> Result<Vec<Event>, Error>;
+    /// The first `limit` events after the one numbered `after`, chained by [`crate::LogHead::after`].
+    fn log(&self, after: u64, limit: usize) -> Result<Vec<LogEntry>, Error>;
 }
 
 /// One transaction's worth of an operation.

@@ -1,28 +1,20 @@
 //! An operation with the time and the randomness that it needs, as a store sees it.
 
 use super::{Job, Query, Records, Round};
-use crate::world::World;
-use crate::{Clock, Error, Time};
+use crate::{Error, Ledger, Time};
 use mandat_core::ledger::{Context, Operation, Task};
 
 pub(crate) struct Running<'a, O: Operation> {
     task: Task<&'a O>,
-    ledger: &'a str,
-    clock: &'a dyn Clock,
+    ledger: &'a Ledger,
     /// Read when the store first calls, so that waiting for a lock cannot outlast an expiry.
     now: Option<Time>,
     random: [[u8; 16]; 2],
 }
 
 impl<'a, O: Operation> Running<'a, O> {
-    pub fn new(operation: &'a O, ledger: &'a str, world: &'a World) -> Self {
-        Running {
-            task: Task::new(operation),
-            ledger,
-            clock: &*world.clock,
-            now: None,
-            random: world.ids(),
-        }
+    pub fn new(operation: &'a O, ledger: &'a Ledger) -> Self {
+        Running { task: Task::new(operation), ledger, now: None, random: ledger.world.ids() }
     }
 
     /// To be called after each commit. Until it gives the answer, run another transaction.
@@ -32,7 +24,7 @@ impl<'a, O: Operation> Running<'a, O> {
     }
 
     fn now(&mut self) -> Time {
-        *self.now.get_or_insert_with(|| self.clock.now())
+        *self.now.get_or_insert_with(|| self.ledger.now())
     }
 }
 
@@ -47,7 +39,13 @@ impl<O: Operation> Job for Running<'_, O> {
     }
 
     fn decide(&mut self, records: &dyn Records) -> Result<Round, Error> {
-        let context = Context { ledger: self.ledger, now: self.now(), random: self.random };
+        let from_snapshot = self.ledger.snapshot_signers().is_some();
+        let context = Context {
+            ledger: self.ledger.id(),
+            from_snapshot,
+            now: self.now(),
+            random: self.random,
+        };
         self.task.decide(records, context)
     }
 }

@@ -11,7 +11,7 @@ const APPLICATION_ID: i32 = 0x4d4e_4454;
 pub(super) const MIGRATIONS: &[&str] = &["
     CREATE TABLE records (key TEXT NOT NULL PRIMARY KEY, value TEXT NOT NULL) STRICT;
     CREATE TABLE entries (entry TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
-    CREATE TABLE events (sequence INTEGER PRIMARY KEY, decision TEXT, event TEXT NOT NULL) STRICT;
+    CREATE TABLE events (sequence INTEGER PRIMARY KEY, decision TEXT, event TEXT NOT NULL, hash TEXT NOT NULL) STRICT;
     CREATE INDEX events_by_decision ON events (decision) WHERE decision IS NOT NULL;
 "];
 

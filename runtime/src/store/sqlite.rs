@@ -2,9 +2,9 @@
 
 use super::connection::Slot;
 use super::presence::Presence;
-use super::{Changes, Job, Query, Round, Snapshot, Store, schema, unavailable};
-use crate::{Error, Event, files, json};
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+use super::{Changes, Job, Loaded, Query, Round, Store, schema, unavailable};
+use crate::{Error, LogEntry, LogHead, files, json};
+use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior, params};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -87,10 +87,10 @@ impl Store for SqliteStore {
             let transaction = connection.transaction_with_behavior(behavior)?;
             // A newer Mandat may have migrated the file since it was opened.
             schema::pending(&transaction, schema::MIGRATIONS)?;
-            let (mut snapshot, mut queries) = (Snapshot::default(), job.plan());
+            let (mut loaded, mut queries) = (Loaded::default(), job.plan());
             let changes = loop {
-                load(&transaction, &queries, &mut snapshot)?;
-                match job.decide(&snapshot)? {
+                load(&transaction, &queries, &mut loaded)?;
+                match job.decide(&loaded)? {
                     Round::Load(more) => queries = more,
                     Round::Apply(changes) => break changes,
                 }
@@ -100,17 +100,28 @@ impl Store for SqliteStore {
         })
     }
 
-    fn events(&self, limit: usize) -> Result<Vec<Event>, Error> {
+    fn log(&self, after: u64, limit: usize) -> Result<Vec<LogEntry>, Error> {
         self.with(&self.reader, |connection| {
-            let mut latest = connection
-                .prepare_cached("SELECT event FROM events ORDER BY sequence DESC LIMIT ?1")?;
-            let texts = latest.query_map([i64::try_from(limit).unwrap_or(i64::MAX)], |row| {
-                row.get::<_, String>(0)
-            })?;
-            let texts: Vec<String> = texts.collect::<Result<_, _>>()?;
-            Ok(texts.iter().rev().map(|text| Event::decode(text)).collect::<Result<_, _>>()?)
+            let sql =
+                "SELECT sequence, hash, event FROM events WHERE sequence > ?1 ORDER BY sequence";
+            let mut statement = connection.prepare_cached(sql)?;
+            let after = i64::try_from(after).unwrap_or(i64::MAX);
+            let entry = |row: &Row| Ok(LogEntry { head: head_in(row)?, event: row.get(2)? });
+            statement.query_and_then([after], entry)?.take(limit).collect()
         })
     }
+}
+
+fn head_in(row: &Row) -> Result<LogHead, Failure> {
+    // A hash that is not one is for an audit to report, like any other that is wrong.
+    let hash = row.get::<_, String>(1)?.parse().unwrap_or(LogHead::EMPTY.hash);
+    Ok(LogHead { sequence: row.get::<_, i64>(0)?.unsigned_abs(), hash })
+}
+
+fn head(connection: &Connection) -> Result<LogHead, Failure> {
+    let mut last = connection
+        .prepare_cached("SELECT sequence, hash FROM events ORDER BY sequence DESC LIMIT 1")?;
+    last.query_and_then([], head_in)?.next().unwrap_or(Ok(LogHead::EMPTY))
 }
 
 fn file_path(path: &Path) -> Result<PathBuf, Error> {
@@ -124,11 +135,7 @@ fn file_path(path: &Path) -> Result<PathBuf, Error> {
     std::path::absolute(path).map_err(|error| unavailable(format!("{path:?}: {error}")))
 }
 
-fn load(
-    connection: &Connection,
-    queries: &[Query],
-    snapshot: &mut Snapshot,
-) -> Result<(), Failure> {
+fn load(connection: &Connection, queries: &[Query], loaded: &mut Loaded) -> Result<(), Failure> {
     let mut record = connection.prepare_cached("SELECT value FROM records WHERE key = ?1")?;
     let mut range = connection.prepare_cached(
         "SELECT entry FROM entries WHERE entry > ?1 AND entry < ?2 ORDER BY entry",
@@ -138,19 +145,20 @@ fn load(
             Query::Record(key) => {
                 let text: Option<String> =
                     record.query_one([key.to_string()], |row| row.get(0)).optional()?;
-                snapshot.add_record(*key, text.as_deref())?;
+                loaded.add_record(*key, text.as_deref())?;
             }
             Query::Decision(id) => {
                 let sql = "SELECT event FROM events WHERE decision = ?1";
                 let text: Option<String> =
                     connection.query_one(sql, [id.to_string()], |row| row.get(0)).optional()?;
-                snapshot.add_decision(*id, text.as_deref())?;
+                loaded.add_decision(*id, text.as_deref())?;
             }
+            Query::LogLength => loaded.add_log_length(head(connection)?.sequence),
             Query::Scan(scan) => {
                 let entries = range.query_map(scan.text_bounds(), |row| row.get(0))?;
                 let entries: Vec<String> =
                     entries.take(scan.limit() as usize).collect::<Result<_, _>>()?;
-                snapshot.add_scan(*scan, &entries)?;
+                loaded.add_scan(*scan, &entries)?;
             }
         }
     }
@@ -178,11 +186,14 @@ fn apply(connection: &Connection, changes: &Changes) -> Result<(), Failure> {
         };
         run(sql, params![list.entry_text(position)])?;
     }
+    let mut last = if changes.events.is_empty() { LogHead::EMPTY } else { head(connection)? };
     for event in &changes.events {
-        let decision = event.decision_id().map(|id| id.to_string());
+        let (decision, text) =
+            (event.decision_id().map(|id| id.to_string()), json::to_text(event)?);
+        last = last.after(&text);
         run(
-            "INSERT INTO events (decision, event) VALUES (?1, ?2)",
-            params![decision, json::to_text(event)?],
+            "INSERT INTO events VALUES (?1, ?2, ?3, ?4)",
+            params![last.sequence.cast_signed(), decision, text, last.hash.to_string()],
         )?;
     }
     Ok(())

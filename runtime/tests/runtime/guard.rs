@@ -132,10 +132,7 @@ fn a_tool_does_not_run_without_its_facts_or_a_mandate() {
         }
         let args = mandat::json::Value::of(&json!({"euros": 1})).unwrap();
         assert!(
-            scene
-                .ledger
-                .begin_tool(None, "pay", &priced(), &args, None, Attempt::default())
-                .is_err()
+            scene.ledger.begin_tool(&mandat::ToolCall::new(None, "pay", &priced(), &args)).is_err()
         );
         assert_eq!(left(&buyer), "100");
     });

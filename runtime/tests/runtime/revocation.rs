@@ -101,7 +101,7 @@ fn a_registered_subject_is_only_for_its_keys_in_any_link() {
             (scene.root(json!({})), Key::generate(), json!({"subject": "agent:cfo"}));
         let impostor = root.child(name.clone());
         assert_eq!(scene.pay(&impostor, 1).verdict(), "allow", "until then it is only a label");
-        scene.ledger.register_agent("agent:cfo", [key.public()]).unwrap();
+        scene.ledger.register_agent("agent:cfo", [key.public()], None).unwrap();
         assert_eq!(scene.pay(&impostor, 1).verdict(), "SUBJECT_MISMATCH");
         assert_eq!(scene.pay(&impostor.child(json!({})), 1).verdict(), "SUBJECT_MISMATCH");
         assert_eq!(scene.pay(&root.child_for(&key, name), 1).verdict(), "allow");

@@ -2,8 +2,8 @@
 
 use crate::forger::{Holder, budget, patched, uses};
 use crate::scene::{START, Scene};
-use mandat::store::{Job, Query, Records, Round, Snapshot, Store};
-use mandat::{Error, Event, EventKind, GuardError, Key, Ledger, Mapping, Reason, State};
+use mandat::store::{Job, Loaded, Query, Records, Round, Store};
+use mandat::{Error, Event, EventKind, GuardError, Key, Ledger, LogEntry, Mapping, Reason, State};
 use mandat_core::ledger::MemoryRecords;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -40,14 +40,13 @@ impl Store for CountingStore {
                 .checked_sub(1)
                 .ok_or_else(|| Error::new(Reason::LedgerUnavailable, "down"))?;
         }
-        let (mut snapshot, mut queries, mut cost) =
-            (Snapshot::default(), job.plan(), Cost::default());
+        let (mut loaded, mut queries, mut cost) = (Loaded::default(), job.plan(), Cost::default());
         let changes = loop {
             cost.rounds += 1;
             for query in queries {
-                cost.reads += contents.load(query, &mut snapshot)?;
+                cost.reads += contents.load(query, &mut loaded)?;
             }
-            match job.decide(&snapshot)? {
+            match job.decide(&loaded)? {
                 Round::Load(more) => queries = more,
                 Round::Apply(changes) => break changes,
             }
@@ -69,25 +68,29 @@ impl Store for CountingStore {
         Ok(())
     }
 
-    fn events(&self, limit: usize) -> Result<Vec<Event>, Error> {
-        Ok(self.contents().records.events(limit))
+    fn log(&self, after: u64, limit: usize) -> Result<Vec<LogEntry>, Error> {
+        self.contents().records.log(after, limit)
     }
 }
 
 impl Contents {
-    fn load(&self, query: Query, snapshot: &mut Snapshot) -> Result<usize, Error> {
+    fn load(&self, query: Query, loaded: &mut Loaded) -> Result<usize, Error> {
         match query {
             Query::Record(key) => {
                 let text =
                     self.records.record(&key).unwrap().map(|record| record.encode().unwrap());
-                snapshot.add_record(key, text.as_deref()).map(|()| 1)
+                loaded.add_record(key, text.as_deref()).map(|()| 1)
+            }
+            Query::LogLength => {
+                loaded.add_log_length(self.events as u64);
+                Ok(1)
             }
             Query::Decision(_) => unreachable!("no decision is explained here"),
             Query::Scan(scan) => {
                 let positions = self.records.scan(&scan).unwrap();
                 let entries: Vec<_> =
                     positions.iter().map(|at| scan.list().entry_text(at)).collect();
-                snapshot.add_scan(scan, &entries).map(|()| 1 + entries.len())
+                loaded.add_scan(scan, &entries).map(|()| 1 + entries.len())
             }
         }
     }
@@ -185,8 +188,11 @@ fn a_cascade_that_is_cut_off_stops_calls_at_once_and_resumes_through_another_han
         let top = root.child(json!({}));
         let below: Vec<_> = (0..150).map(|_| scene.allocated(&top, budget(1))).collect();
         let stamped = || {
-            let events = store.events(usize::MAX).unwrap();
-            events.iter().filter(|event| matches!(event.kind, EventKind::Revoked(_))).count()
+            let log = store.log(0, usize::MAX).unwrap();
+            log.iter()
+                .map(|entry| Event::decode(&entry.event).unwrap())
+                .filter(|event| matches!(event.kind, EventKind::Revoked(_)))
+                .count()
         };
         store.contents().lasts = Some(transactions);
         scene.ledger.revoke(top.id).unwrap();

@@ -1,0 +1,95 @@
+//! Part of stage 7: a call's arguments and attributes against the matchers of every link.
+//!
+//! Arguments are checked as the call is verified, so no store's lock waits for a large one.
+
+use crate::json::Value;
+use crate::matcher::PathToResolve;
+use crate::{BusinessState, Issue, Reason, VerifiedChain, limits, scope, text::quoted};
+use alloc::{format, vec::Vec};
+
+/// What the matchers made of a call's arguments.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct CheckedArguments {
+    issues: Vec<Issue>,
+    /// Each with the index of the link that limits it.
+    unresolved: Vec<(usize, PathToResolve)>,
+}
+
+impl CheckedArguments {
+    pub fn new(chain: &VerifiedChain, action: &str, args: &Value) -> Self {
+        let (mut issues, mut unresolved) = (Vec::new(), Vec::new());
+        for (index, link) in chain.links().iter().enumerate() {
+            // What a child inherits whole is checked at the link that states it.
+            let stated = link.link().terms.constraints.args.get(action);
+            let Some(named) = stated.and(link.authority().args.get(action)) else { continue };
+            let mut paths = 0;
+            let outcome = named.check(args, &mut |path, folders| {
+                paths += 1;
+                if paths <= limits::MEMBERS {
+                    let path = PathToResolve { path: path.into(), folders: folders.clone() };
+                    unresolved.push((index, path));
+                }
+            });
+            let (code, path, words) = match outcome {
+                Err(miss) => (miss.code(), format!("args{}", miss.path), miss.words()),
+                Ok(()) if paths > limits::MEMBERS => {
+                    ("too_many_paths", "args".into(), format!("has over {} paths", limits::MEMBERS))
+                }
+                Ok(()) => continue,
+            };
+            let predicate = format!("limits the arguments of {}, and this {words}", quoted(action));
+            let issue = scope::issue_of(link, Reason::ArgumentNotAllowed, &path, predicate);
+            issues.push(issue.code(code).allowing(named));
+        }
+        if !issues.is_empty() {
+            unresolved.clear();
+        }
+        CheckedArguments { issues, unresolved }
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.unresolved.iter().flat_map(|(_, path)| path.names())
+    }
+
+    pub fn resolve<'r>(&mut self, chain: &VerifiedChain, real: impl Fn(&str) -> Option<&'r str>) {
+        let unresolved = core::mem::take(&mut self.unresolved);
+        if let Some((index, out)) = unresolved.iter().find(|(_, path)| !path.stays_inside(&real)) {
+            let predicate = "limits a path to its folders, and a link in this one leads elsewhere or cannot be followed";
+            let link = &chain.links()[*index];
+            let issue = scope::issue_of(link, Reason::ArgumentNotAllowed, "args", predicate);
+            self.issues.push(issue.code("link_leads_out").allowing(&out.folders));
+        }
+    }
+
+    pub fn report(&self, issues: &mut Vec<Issue>) {
+        issues.extend_from_slice(&self.issues);
+        if !self.unresolved.is_empty() {
+            let message = "the gate has not resolved the links in this call's paths";
+            issues.push(Issue::new(Reason::ArgumentNotAllowed, message).at("args"));
+        }
+    }
+}
+
+/// Attributes that no link names pass: they come from the gate, and not from the agent.
+pub(crate) fn check_attributes(
+    chain: &VerifiedChain,
+    state: &BusinessState,
+    issues: &mut Vec<Issue>,
+) {
+    for link in chain.links() {
+        for (name, _) in link.link().terms.constraints.attributes.iter() {
+            let Some(matcher) = link.authority().attributes.get(name) else { continue };
+            let value = state.attributes.get(name);
+            // No review can stand in for a mandate's own limit, even an optional one.
+            if let (None, Some(failure)) = (value, state.failure()) {
+                return issues.push(failure.of(link.id()));
+            }
+            if let Err(miss) = matcher.matches(value).map_err(|miss| miss.under(name)) {
+                let predicate = format!("limits this attribute, and it {}", miss.words());
+                let path = format!("state.attributes{}", miss.path);
+                let issue = scope::issue_of(link, Reason::AttributeNotAllowed, &path, predicate);
+                issues.push(issue.code(miss.code()).beyond(matcher, value));
+            }
+        }
+    }
+}

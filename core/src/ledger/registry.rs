@@ -1,0 +1,177 @@
+//! Names that a ledger vouches for or blocks: registered agents, and principals.
+
+use super::record::Stored;
+use super::{EventKind, Halt, List, Operation, Query, Transaction};
+use crate::{
+    Agent, Decision, Digest, Error, Issue, PublicKey, Reason, Text, Time, VerifiedChain, scope,
+    text::quoted,
+};
+use alloc::{format, string::String, vec::Vec};
+use serde::{Deserialize, Serialize};
+
+/// A subject that is reserved for certain keys.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Registration {
+    /// The name, which is the agent's id.
+    pub subject: String,
+    /// The only keys that a link with this subject may have.
+    pub keys: Vec<PublicKey>,
+    /// The version of the agent that has those keys.
+    pub version: Option<Text>,
+}
+
+/// A key stays its agent's when it is replaced, so that rules and blocks still reach its chains.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct AgentKey(Agent);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Blocked {
+    since: Time,
+}
+
+/// Reserves a subject for certain keys, in place of any that it had.
+pub struct RegisterAgent {
+    /// The name.
+    pub subject: String,
+    /// The only keys that a link with this subject may have.
+    pub keys: Vec<PublicKey>,
+    /// The version of the agent that has them, for policy and for the record.
+    pub version: Option<Text>,
+}
+
+impl Operation for RegisterAgent {
+    type Output = ();
+
+    fn decide(&self, transaction: &mut Transaction) -> Result<(), Halt> {
+        let (subject, keys, version) =
+            (self.subject.clone(), self.keys.clone(), self.version.clone());
+        let agent = Agent { id: subject.as_str().into(), version: version.clone() };
+        transaction.each(&keys, |transaction, key| {
+            if let Some(AgentKey(other)) =
+                transaction.get(*key)?.filter(|it: &&AgentKey| it.0.id != agent.id)
+            {
+                let message =
+                    format!("{key} is a key of {}: give each agent its own", quoted(&other.id));
+                return Err(Error::new(Reason::AlreadyExists, message).under("keys").into());
+            }
+            transaction.put(*key, AgentKey(agent.clone()));
+            transaction.share(AgentKey::key(*key));
+            Ok(())
+        })?;
+        let (id, registration) =
+            (Digest::of(subject.as_bytes()), Registration { subject, keys, version });
+        transaction.list(List::Agents, Time(0), Registration::key(id));
+        transaction.share(Registration::key(id));
+        transaction.put(id, registration.clone());
+        transaction.log(EventKind::AgentRegistered(registration));
+        Ok(())
+    }
+}
+
+/// Lists the registered agents, by subject.
+pub struct ListAgents;
+
+impl Operation for ListAgents {
+    type Output = Vec<Registration>;
+
+    fn writes(&self) -> bool {
+        false
+    }
+
+    fn decide(&self, transaction: &mut Transaction) -> Result<Vec<Registration>, Halt> {
+        let mut agents = transaction.listed::<Registration>(List::Agents)?;
+        agents.sort_by(|a, b| a.subject.cmp(&b.subject));
+        Ok(agents)
+    }
+}
+
+/// Stops every chain of a principal, or every chain that holds a registered agent's key; or lifts that.
+pub struct Block {
+    /// A root's `sponsor`, or a registered agent's subject.
+    pub name: String,
+    /// Whether to block or to unblock.
+    pub blocked: bool,
+}
+
+impl Operation for Block {
+    type Output = ();
+
+    fn decide(&self, transaction: &mut Transaction) -> Result<(), Halt> {
+        let id = Digest::of(self.name.as_bytes());
+        match (transaction.get::<Blocked>(id)?.is_some(), self.blocked) {
+            (true, true) => return Ok(()),
+            (false, false) => {
+                let message = format!("{} is not blocked", quoted(&self.name));
+                return Err(Error::new(Reason::NotFound, message).into());
+            }
+            (false, true) => {
+                transaction.put(id, Blocked { since: transaction.now() });
+                transaction.share(Blocked::key(id));
+            }
+            (true, false) => transaction.delete(Blocked::key(id)),
+        }
+        transaction.log(EventKind::BlockChanged { name: self.name.clone(), blocked: self.blocked });
+        Ok(())
+    }
+}
+
+pub(super) fn plan(chain: &VerifiedChain, queries: &mut Vec<Query>) {
+    queries.push(Query::Record(Blocked::key(chain.root().sponsor_digest)));
+    for link in chain.links() {
+        let keys = [Registration::key(link.subject_digest), AgentKey::key(link.link().proof_key)];
+        queries.extend(keys.map(Query::Record));
+    }
+}
+
+/// Part of stage 7: no link uses a registered name with another key.
+pub(super) fn check_subjects(
+    transaction: &Transaction,
+    chain: &VerifiedChain,
+    issues: &mut Vec<Issue>,
+) -> Result<(), Halt> {
+    for link in chain.links() {
+        let key = link.link().proof_key;
+        let registered = transaction.get::<Registration>(link.subject_digest)?;
+        if registered.is_some_and(|agent| !agent.keys.contains(&key)) {
+            let predicate = format!("is not registered to {key}");
+            issues.push(scope::issue_of(link, Reason::SubjectMismatch, "subject", predicate));
+        }
+    }
+    Ok(())
+}
+
+/// Notes in a decision who stands behind a chain. Agents are known by their keys, whatever their labels.
+pub(super) fn identify(
+    transaction: &Transaction,
+    chain: &VerifiedChain,
+    decision: &mut Decision,
+) -> Result<(), Halt> {
+    let root = chain.root();
+    decision.principal = Some(root.sponsor.clone());
+    decision.principal_blocked = transaction.get::<Blocked>(root.sponsor_digest)?.is_some();
+    for link in chain.links() {
+        let agent =
+            transaction.get::<AgentKey>(link.link().proof_key)?.map(|found| found.0.clone());
+        decision.agents_above.extend(core::mem::replace(&mut decision.agent, agent));
+    }
+    Ok(())
+}
+
+/// Part of stage 8, for a decision that [`identify`] has filled in.
+pub(super) fn check_blocks(
+    transaction: &Transaction,
+    decision: &Decision,
+    issues: &mut Vec<Issue>,
+) -> Result<(), Halt> {
+    let principal = decision.principal.as_deref().filter(|_| decision.principal_blocked);
+    let agents = decision.agents_above.iter().chain(&decision.agent);
+    let names = agents.map(|agent| ("proof_key", agent.id.as_str()));
+    for (path, name) in principal.map(|name| ("sponsor", name)).into_iter().chain(names) {
+        if let Some(Blocked { since }) = transaction.get(Digest::of(name.as_bytes()))? {
+            let message = format!("{} has been blocked since {since}", quoted(name));
+            issues.push(Issue::new(Reason::PrincipalBlocked, message).at(path));
+        }
+    }
+    Ok(())
+}

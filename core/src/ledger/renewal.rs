@@ -1,0 +1,88 @@
+//! Renewals. A link that `renews` continues an account, with its counters and its revocation.
+
+use super::account::KnownMandate;
+use super::capacity::{self, Account};
+use super::record::Stored;
+use super::{Halt, Query, Transaction};
+use crate::{AccountId, Issue, MandateId, Reason, Time, VerifiedChain, VerifiedLink, scope};
+use alloc::{format, vec::Vec};
+use serde::{Deserialize, Serialize};
+
+/// The mandate of a renewed account that ends last.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Latest {
+    pub mandate: MandateId,
+    pub expires_at: Time,
+}
+
+fn renewals(chain: &VerifiedChain) -> impl Iterator<Item = &VerifiedLink> {
+    chain.links().iter().map(|link| &**link).filter(|link| link.link().renews.is_some())
+}
+
+pub(super) fn plan(chain: &VerifiedChain, queries: &mut Vec<Query>) {
+    queries.extend(renewals(chain).map(|link| Query::Record(KnownMandate::key(link.id()))));
+}
+
+/// Part of stage 3: no link claims an account that is not in its own place, or changes its limits.
+pub(super) fn check(
+    transaction: &Transaction,
+    chain: &VerifiedChain,
+    issues: &mut Vec<Issue>,
+) -> Result<(), Halt> {
+    // A gate without a ledger counts nothing, so a false claim gains nothing there.
+    for link in renewals(chain).filter(|_| !transaction.context.from_snapshot) {
+        if transaction.get::<KnownMandate>(link.id())?.is_some() {
+            continue;
+        }
+        let (account, has) = (link.account(), link.authority());
+        let predicate = match transaction.get::<KnownMandate>(MandateId(account.0))? {
+            None => format!("renews {account}, which this ledger has not seen: sign a new mandate"),
+            Some(first) if first.accounts != link.accounts || first.sponsor != link.sponsor => {
+                format!(
+                    "renews {account}, which has another parent or sponsor, or is a renewal itself"
+                )
+            }
+            Some(first)
+                if first.currency != has.currency
+                    || !capacity::account(transaction, account)?
+                        .has_limits_of(&Account::new(has)) =>
+            {
+                "is a renewal, so its currency, max_budget and max_uses must stay as they were"
+                    .into()
+            }
+            Some(_) => continue,
+        };
+        issues.push(
+            scope::issue_of(link, Reason::ChainBroken, "renews", predicate).code("bad_renewal"),
+        );
+    }
+    Ok(())
+}
+
+/// Takes note of a renewal that the ledger sees for the first time.
+pub(super) fn note(transaction: &mut Transaction, link: &VerifiedLink) -> Result<(), Halt> {
+    let renewed = Latest { mandate: link.id(), expires_at: link.authority().expires_at };
+    if renewed.expires_at >= latest(transaction, link.account())?.expires_at {
+        transaction.put(link.account(), renewed);
+    }
+    Ok(())
+}
+
+pub(super) fn latest(transaction: &Transaction, account: AccountId) -> Result<Latest, Halt> {
+    let first = transaction.existing::<KnownMandate>(KnownMandate::key(MandateId(account.0)));
+    match transaction.get::<Latest>(account)? {
+        Some(latest) => Ok(*latest),
+        None => first.map(|first| Latest { mandate: first.id, expires_at: first.expires_at }),
+    }
+}
+
+/// The mandate that stands for the account of `mandate` today.
+pub(super) fn current(
+    transaction: &Transaction,
+    mandate: &KnownMandate,
+) -> Result<KnownMandate, Halt> {
+    match transaction.get::<Latest>(mandate.account())? {
+        Some(latest) => transaction.existing(KnownMandate::key(latest.mandate)).cloned(),
+        None => transaction.existing(KnownMandate::key(MandateId(mandate.account().0))).cloned(),
+    }
+}

@@ -1,0 +1,91 @@
+//! How far each reader of the log has got. The log itself is the queue for a sink that is down.
+
+use super::{Halt, Operation, Transaction};
+use crate::{Digest, Error, Text};
+use alloc::format;
+use serde::{Deserialize, Serialize};
+
+/// The sink that is meant where none is named.
+pub const SINK: &str = "default";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Sink {
+    name: Text,
+    cursor: u64,
+}
+
+/// Where a sink stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SinkPosition {
+    /// The last event that it has acknowledged.
+    pub cursor: u64,
+    /// How many come after that.
+    pub backlog: u64,
+}
+
+pub(super) fn position(transaction: &Transaction, sink: &str) -> Result<SinkPosition, Halt> {
+    let length = transaction.log_length();
+    let cursor =
+        transaction.get::<Sink>(Digest::of(sink.as_bytes()))?.map_or(0, |sink| sink.cursor);
+    Ok(SinkPosition { cursor, backlog: length?.saturating_sub(cursor) })
+}
+
+/// Reads how many events the log has.
+pub struct GetLogLength;
+
+impl Operation for GetLogLength {
+    type Output = u64;
+
+    fn writes(&self) -> bool {
+        false
+    }
+
+    fn works_from_snapshot(&self) -> bool {
+        true
+    }
+
+    fn decide(&self, transaction: &mut Transaction) -> Result<u64, Halt> {
+        transaction.log_length()
+    }
+}
+
+/// Reads where a sink stands.
+pub struct GetSink<'a>(pub &'a str);
+
+impl Operation for GetSink<'_> {
+    type Output = SinkPosition;
+
+    fn writes(&self) -> bool {
+        false
+    }
+
+    fn decide(&self, transaction: &mut Transaction) -> Result<SinkPosition, Halt> {
+        position(transaction, self.0)
+    }
+}
+
+/// Records that a sink has the events up to one, for good. It is no event itself, or no sink would
+/// ever catch up.
+pub struct Acknowledge<'a> {
+    /// The sink.
+    pub sink: &'a str,
+    /// The number of that event.
+    pub through: u64,
+}
+
+impl Operation for Acknowledge<'_> {
+    type Output = SinkPosition;
+
+    fn decide(&self, transaction: &mut Transaction) -> Result<SinkPosition, Halt> {
+        let (before, length) = (position(transaction, self.sink)?, transaction.log_length()?);
+        if self.through > length {
+            return Err(Error::malformed(format!("is past the last event, {length}"))
+                .under("through")
+                .into());
+        }
+        let sink = Sink { name: self.sink.into(), cursor: before.cursor.max(self.through) };
+        transaction.put(Digest::of(self.sink.as_bytes()), sink);
+        position(transaction, self.sink)
+    }
+}

@@ -1,0 +1,271 @@
+//! One vocabulary of tests on JSON values, for arguments, attributes and policy rules.
+//!
+//! A value that is missing, of another type, or open to two readings is neither in nor out. Such a
+//! [`Miss`] is not `certain`: a mandate refuses the value, and a policy rule applies to it.
+
+mod glob;
+mod host;
+mod mail;
+mod network;
+mod number;
+mod path;
+mod patterns;
+mod read;
+mod subset;
+mod url;
+mod values;
+
+pub(crate) use number::check_exact;
+pub(crate) use path::{Folder, PathToResolve};
+
+use crate::json::Value;
+use crate::{Amount, Text, text::quoted};
+use alloc::{collections::BTreeMap, format, string::String, sync::Arc, vec::Vec};
+use number::{Exact, Range};
+use patterns::Patterns;
+use serde::Serialize;
+use values::Values;
+
+/// Tests that a value must all pass. With none, it is `"any"`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Matcher {
+    /// Whether the value may be missing or null.
+    optional: bool,
+    /// At most one of each kind.
+    tests: Arc<[Test]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+enum Test {
+    OneOf(Values),
+    NoneOf(Values),
+    Range(Range),
+    Length(Range),
+    Under(Patterns<Folder>),
+    Url(Patterns<url::Site>),
+    Cidr(Patterns<network::Network>),
+    MailDomain(Patterns<mail::MailDomain>),
+    Glob(Patterns<glob::Glob>),
+    Each(Matcher),
+    Fields(Matchers),
+}
+
+/// A matcher for each of some names.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Matchers(Arc<BTreeMap<Text, Matcher>>);
+
+/// Why a value does not match. It never holds the value, which may be a tool's argument.
+#[derive(Debug)]
+pub(crate) struct Miss {
+    pub certain: bool,
+    /// Where in the value, such as `.to[2]`.
+    pub path: String,
+    cause: Cause,
+}
+
+#[derive(Debug)]
+enum Cause {
+    Missing,
+    NotNamed,
+    Test(&'static str),
+}
+
+/// What a test says of a value: `None` if it cannot read it.
+type Verdict = Option<bool>;
+
+/// Told of each path that passed an `under` test, since only the gate can see links in it.
+pub(crate) type OnPath<'f> = dyn FnMut(&str, &Patterns<Folder>) + 'f;
+
+impl Matcher {
+    pub(crate) fn check(&self, value: Option<&Value>, on_path: &mut OnPath) -> Result<(), Miss> {
+        match value {
+            None | Some(Value::Null) if self.optional => Ok(()),
+            None | Some(Value::Null) => Err(Miss::new(false, Cause::Missing)),
+            Some(value) => all(self.tests.iter().map(|test| test.check(value, on_path))),
+        }
+    }
+
+    /// [`Matcher::check`] for a value whose paths mean nothing on this machine.
+    pub(crate) fn matches(&self, value: Option<&Value>) -> Result<(), Miss> {
+        self.check(value, &mut |_, _| ())
+    }
+
+    /// The range, if that is all that this tests.
+    pub(crate) fn as_range(&self) -> Option<AmountRange> {
+        match &*self.tests {
+            [Test::Range(range)] if !self.optional => Some(AmountRange(range.clone())),
+            _ => None,
+        }
+    }
+}
+
+/// A range for values that are already amounts.
+#[derive(Debug)]
+pub(crate) struct AmountRange(Range);
+
+impl AmountRange {
+    pub fn contains(&self, amount: Amount) -> bool {
+        self.0.contains(Exact::of_amount(amount))
+    }
+}
+
+impl Matchers {
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The names and their matchers, in order.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Matcher)> {
+        self.0.iter().map(|(name, matcher)| (name.as_str(), matcher))
+    }
+
+    /// The matcher for `name`.
+    pub fn get(&self, name: &str) -> Option<&Matcher> {
+        self.0.get(name)
+    }
+
+    /// The value must be an object with no member that is not named.
+    pub(crate) fn check(&self, value: &Value, on_path: &mut OnPath) -> Result<(), Miss> {
+        let Value::Object(object) = value else {
+            return Err(Miss::new(false, Cause::Test("fields")));
+        };
+        let extra = object.iter().find(|(name, _)| self.get(name).is_none());
+        let extra = extra.map(|(name, _)| Err(Miss::new(false, Cause::NotNamed).under(name)));
+        let named = self.iter().map(|(name, matcher)| {
+            matcher.check(object.get(name), on_path).map_err(|miss| miss.under(name))
+        });
+        all(extra.into_iter().chain(named))
+    }
+}
+
+impl Test {
+    fn name(&self) -> &'static str {
+        match self {
+            Test::OneOf(_) => "one_of",
+            Test::NoneOf(_) => "none_of",
+            Test::Range(_) => "range",
+            Test::Length(_) => "length",
+            Test::Under(_) => "under",
+            Test::Url(_) => "url",
+            Test::Cidr(_) => "cidr",
+            Test::MailDomain(_) => "mail_domain",
+            Test::Glob(_) => "glob",
+            Test::Each(_) => "each",
+            Test::Fields(_) => "fields",
+        }
+    }
+
+    fn check(&self, value: &Value, on_path: &mut OnPath) -> Result<(), Miss> {
+        let length = |range: &Range, count| Some(range.contains(Exact::of_count(count)));
+        let verdict = match (self, value) {
+            (Test::OneOf(values), _) => values.has(value),
+            (Test::NoneOf(values), _) => values.has(value).map(|listed| !listed),
+            (Test::Range(range), _) => Exact::of(value).map(|number| range.contains(number)),
+            (Test::Length(range), Value::String(text)) => length(range, text.chars().count()),
+            (Test::Length(range), Value::Array(items)) => length(range, items.len()),
+            (Test::Under(folders), Value::String(path)) => folders.test(path).inspect(|inside| {
+                if *inside {
+                    on_path(path, folders);
+                }
+            }),
+            (Test::Url(sites), Value::String(text)) => sites.test(text),
+            (Test::Cidr(networks), Value::String(text)) => networks.test(text),
+            (Test::MailDomain(domains), Value::String(text)) => domains.test(text),
+            (Test::Glob(globs), Value::String(text)) => globs.test(text),
+            (Test::Each(matcher), Value::Array(items)) => {
+                return all(items.iter().enumerate().map(|(index, item)| {
+                    matcher.check(Some(item), on_path).map_err(|miss| miss.at(index))
+                }));
+            }
+            (Test::Fields(fields), _) => return fields.check(value, on_path),
+            _ => None,
+        };
+        match verdict {
+            Some(true) => Ok(()),
+            other => Err(Miss::new(other.is_some(), Cause::Test(self.name()))),
+        }
+    }
+}
+
+/// A certain miss outranks the others: whatever they would come to, the whole does not match.
+fn all(checks: impl Iterator<Item = Result<(), Miss>>) -> Result<(), Miss> {
+    let mut outcome = Ok(());
+    for miss in checks.filter_map(Result::err) {
+        if miss.certain {
+            return Err(miss);
+        }
+        outcome = outcome.and(Err(miss));
+    }
+    outcome
+}
+
+impl Miss {
+    fn new(certain: bool, cause: Cause) -> Miss {
+        Miss { certain, path: String::new(), cause }
+    }
+
+    pub fn under(self, name: &str) -> Miss {
+        let name: String = name.escape_debug().take(80).collect();
+        Miss { path: format!(".{name}{}", self.path), ..self }
+    }
+
+    fn at(self, index: usize) -> Miss {
+        Miss { path: format!("[{index}]{}", self.path), ..self }
+    }
+
+    pub fn code(&self) -> &'static str {
+        match self.cause {
+            Cause::Missing => "missing",
+            Cause::NotNamed => "not_named",
+            Cause::Test(_) if self.certain => "no_match",
+            Cause::Test(_) => "unreadable",
+        }
+    }
+
+    pub fn words(&self) -> String {
+        match self.cause {
+            Cause::Missing => "is missing or null, and is not optional".into(),
+            Cause::NotNamed => "is not named: give it a matcher, or \"any\"".into(),
+            Cause::Test(test) if self.certain => format!("does not pass {}", quoted(test)),
+            Cause::Test(test) => format!("is not {}, as {} needs", reading(test), quoted(test)),
+        }
+    }
+}
+
+fn reading(test: &str) -> &'static str {
+    match test {
+        "range" => "a number or a decimal string",
+        "length" => "a string or a list",
+        "under" => "a path that starts as the folder does, with no \"..\" or backslash",
+        "url" => "a plain URL, with no user name, backslash, space or dot segment",
+        "cidr" => "an IP address in its usual spelling",
+        "mail_domain" => "one bare mail address",
+        "glob" => "a string",
+        "each" => "a list",
+        "fields" => "an object",
+        _ => "of the same type as a listed value",
+    }
+}
+
+/// The limits on arguments: for each constrained action, its named arguments.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct ArgumentLimits(Arc<BTreeMap<Text, Matchers>>);
+
+impl ArgumentLimits {
+    /// Whether no action is constrained.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The matchers for the arguments of `action`, if those are constrained.
+    pub fn get(&self, action: &str) -> Option<&Matchers> {
+        self.0.get(action)
+    }
+
+    /// The constrained actions.
+    pub fn actions(&self) -> Vec<&str> {
+        self.0.keys().map(Text::as_str).collect()
+    }
+}

@@ -1,0 +1,58 @@
+//! What an approver asks of a ledger.
+
+use crate::session::{Session, at_once};
+use crate::{ApprovalRequest, Digest, Error, Ledger, Signer, Ttl};
+use mandat_core::ledger::{GetRequest, ListRequests, Reject, SubmitApproval};
+
+impl Ledger {
+    /// The calls that wait for approval, oldest first, each with its arguments.
+    pub fn approval_requests(&self) -> Result<Vec<ApprovalRequest>, Error> {
+        self.execute(&ListRequests)
+    }
+
+    /// One of them, or one that was approved or rejected and has not run.
+    pub fn approval_request(&self, input_digest: Digest) -> Result<ApprovalRequest, Error> {
+        self.execute(&GetRequest(input_digest))
+    }
+
+    /// Approves a waiting call by its `input_digest`, for one use within `ttl`, and returns its
+    /// request. Given a root mandate's id, it adds the second signature that policy wants.
+    pub fn approve(
+        &self,
+        approver: &dyn Signer,
+        approves: impl Into<Digest>,
+        ttl: Ttl,
+    ) -> Result<Option<ApprovalRequest>, Error> {
+        self.submit_approval(&self.sign_approval(approver, approves.into(), ttl)?)
+    }
+
+    /// [`crate::sign_approval`], on this ledger's clock.
+    pub fn sign_approval(
+        &self,
+        approver: &dyn Signer,
+        approves: Digest,
+        ttl: Ttl,
+    ) -> Result<String, Error> {
+        mandat_core::sign_approval(approves, ttl, approver, self.world.stamp())
+    }
+
+    /// [`Ledger::approve`] for an approval that was signed elsewhere.
+    pub fn submit_approval(&self, approval: &str) -> Result<Option<ApprovalRequest>, Error> {
+        at_once(self.session().submit_approval(approval))
+    }
+
+    /// Denies a waiting call until its request expires, whatever approvals it has or gets.
+    pub fn reject(
+        &self,
+        input_digest: Digest,
+        note: Option<&str>,
+    ) -> Result<ApprovalRequest, Error> {
+        self.execute(&Reject { input_digest, note: note.map(String::from) })
+    }
+}
+
+impl Session<'_> {
+    pub async fn submit_approval(self, approval: &str) -> Result<Option<ApprovalRequest>, Error> {
+        self.run(&SubmitApproval::new(approval, self.current_policy().await?)?).await
+    }
+}

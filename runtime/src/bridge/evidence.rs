@@ -1,0 +1,83 @@
+//! Requests of an auditor.
+
+use super::handles::get;
+use super::request::{Answer, Request, list_of, ok, take};
+use crate::json::Value;
+use crate::session::PAGE;
+use crate::{Audit, Checkpoint, Error, Key, Ledger, Receipt, Rollout, SINK};
+use mandat_core::ledger::{Acknowledge, GetSink};
+use serde_json::json;
+
+pub async fn events(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>, last: size);
+    ok(&request.on(&ledger).events(last).await?)
+}
+
+pub async fn export(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>; sink: Value::text, after: Value::count, limit: size);
+    let session = request.on(&ledger);
+    let after = match (after, sink) {
+        (Some(_), Some(_)) => {
+            return Err(
+                Error::malformed("says where to start, as after does: keep one").under("sink")
+            );
+        }
+        (Some(after), None) => after,
+        (None, sink) => session.run(&GetSink(sink.unwrap_or(SINK))).await?.cursor,
+    };
+    let entries = session.export(after, limit.unwrap_or(PAGE)).await?;
+    let lines: Vec<String> = entries.iter().map(ToString::to_string).collect();
+    ok(
+        &json!({"lines": lines, "cursor": entries.last().map_or(after, |entry| entry.head.sequence)}),
+    )
+}
+
+pub async fn sink(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>; sink: Value::text);
+    request.answer(&ledger, &GetSink(sink.unwrap_or(SINK))).await
+}
+
+pub async fn acknowledge(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>, through: Value::count; sink: Value::text);
+    request.answer(&ledger, &Acknowledge { sink: sink.unwrap_or(SINK), through }).await
+}
+
+pub async fn checkpoint(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>, key: get::<Key>);
+    ok(&request.on(&ledger).checkpoint(&*key).await?)
+}
+
+pub async fn verify_log(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>; checkpoint: Value::text, signers: list_of);
+    ok(&request.on(&ledger).verify_log(checkpoint, &signers.unwrap_or_default()).await?)
+}
+
+pub fn verify_export(request: &Request) -> Answer {
+    take!(request; ; checkpoint: |text| Checkpoint::verify(text.text()?), signers: list_of, partial: Value::flag);
+    let mut audit = Audit::new(signers.unwrap_or_default(), checkpoint, partial.unwrap_or(false));
+    request.text()?.lines().try_for_each(|line| audit.see_line(line))?;
+    ok(&audit.finish()?)
+}
+
+pub async fn receipt(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>, decision: Value::parsed, key: get::<Key>);
+    ok(&request.on(&ledger).receipt(decision, &*key).await?)
+}
+
+pub fn verify_receipt(request: &Request) -> Answer {
+    take!(request; receipt: Value::text, signers: list_of);
+    let receipt = Receipt::verify(receipt, &signers)?;
+    if request.has_body() {
+        request.json(|args| receipt.check_args(args))?;
+    }
+    ok(&receipt)
+}
+
+pub async fn suggest(request: &Request) -> Answer {
+    take!(request; ledger: get::<Ledger>, subject: Value::text; last: Value::count);
+    ok(&request.on(&ledger).suggest(subject, last.unwrap_or(Rollout::default().last)).await?)
+}
+
+fn size(count: &Value) -> Result<usize, Error> {
+    count.count().map(|count| usize::try_from(count).unwrap_or(usize::MAX))
+}

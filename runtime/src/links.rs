@@ -1,0 +1,65 @@
+//! Following the links in a call's paths, on the machine that the gate runs on.
+
+use crate::VerifiedCall;
+use crate::session::Session;
+use std::collections::BTreeMap;
+
+/// What a file system says of one path.
+pub(crate) enum Found {
+    /// It exists, and is really this.
+    At(String),
+    /// There is nothing by that name, not even a link.
+    Missing,
+    /// It is a link to nowhere, or cannot be looked at.
+    Unknown,
+}
+
+impl Session<'_> {
+    pub async fn resolve(self, call: &mut VerifiedCall) {
+        let mut real: BTreeMap<String, _> = call.paths().map(|path| (path.into(), None)).collect();
+        if real.is_empty() {
+            return;
+        }
+        for (path, real) in &mut real {
+            *real = self.real_path(path).await;
+        }
+        call.resolve(|path| real.get(path)?.as_deref());
+    }
+
+    /// A file that is yet to be made lies wherever the nearest folder above it really does.
+    async fn real_path(self, path: &str) -> Option<String> {
+        let cuts = path.rmatch_indices(['/', '\\']).map(|(at, _)| path.split_at(at.max(1)));
+        let in_this_folder = (!path.starts_with('/')).then_some((".", path));
+        for (above, below) in [(path, "")].into_iter().chain(cuts).chain(in_this_folder) {
+            match self.look_at(above).await {
+                Found::At(real) => return Some(format!("{real}/{below}")),
+                Found::Missing => {}
+                Found::Unknown => return None,
+            }
+        }
+        None
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    async fn look_at(self, path: &str) -> Found {
+        use std::fs::{canonicalize, symlink_metadata};
+        use std::io::ErrorKind::{NotADirectory, NotFound};
+        match canonicalize(path).map(|real| real.into_os_string().into_string()) {
+            Ok(Ok(real)) => Found::At(real.trim_start_matches(r"\\?\").into()),
+            _ => match symlink_metadata(path).map_err(|error| error.kind()) {
+                Err(NotFound | NotADirectory) => Found::Missing,
+                _ => Found::Unknown,
+            },
+        }
+    }
+
+    /// A wasm module sees no files, so its host looks.
+    #[cfg(target_family = "wasm")]
+    async fn look_at(self, path: &str) -> Found {
+        #[cfg(feature = "bridge")]
+        if let Some(host) = self.host {
+            return crate::bridge::look_at(host, path).await;
+        }
+        Found::At(path.into())
+    }
+}

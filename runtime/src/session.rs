@@ -1,0 +1,108 @@
+//! One way to a ledger's records, whether its store answers at once or a binding's host must be awaited.
+//! Whatever takes several operations is written once, here and in the modules beside, as a future.
+
+use crate::{Error, Event, Ledger, LogEntry};
+use mandat_core::Policy;
+use mandat_core::ledger::{GetLogLength, LoadPolicy, Operation};
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+
+/// Events read in one transaction.
+pub(crate) const PAGE: usize = 1024;
+/// How often an operation starts again because the policy changed under it.
+const POLICY_CHANGES: u8 = 8;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Session<'a> {
+    pub ledger: &'a Ledger,
+    #[cfg(feature = "bridge")]
+    pub host: Option<&'a crate::bridge::Channel>,
+}
+
+impl Ledger {
+    pub(crate) fn session(&self) -> Session<'_> {
+        Session {
+            ledger: self,
+            #[cfg(feature = "bridge")]
+            host: None,
+        }
+    }
+}
+
+/// Runs a future of a session that has no host, and so nothing to wait for.
+pub(crate) fn at_once<T>(future: impl Future<Output = T>) -> T {
+    match pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(output) => output,
+        Poll::Pending => unreachable!("only a host makes a session wait"),
+    }
+}
+
+impl Session<'_> {
+    pub async fn run<O: Operation<Output: Send> + Sync>(
+        self,
+        operation: &O,
+    ) -> Result<O::Output, Error> {
+        #[cfg(feature = "bridge")]
+        if let Some(host) = self.host {
+            return crate::bridge::run(host, self.ledger, operation).await;
+        }
+        self.ledger.execute(operation)
+    }
+
+    /// The first `limit` events after the one numbered `after`.
+    pub async fn log(self, after: u64, limit: usize) -> Result<Vec<LogEntry>, Error> {
+        #[cfg(feature = "bridge")]
+        if let Some(host) = self.host.filter(|_| self.ledger.is_hosted()) {
+            return crate::bridge::log(host, after, limit).await;
+        }
+        self.ledger.store()?.log(after, limit)
+    }
+
+    /// Visits the log from after one event to where it ended at the start.
+    pub async fn each_entry(
+        self,
+        mut after: u64,
+        mut visit: impl FnMut(&LogEntry) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let end = self.run(&GetLogLength).await?;
+        while after < end {
+            let page = self.log(after, PAGE).await?;
+            page.iter().try_for_each(&mut visit)?;
+            after = page.last().map_or(end, |entry| entry.head.sequence);
+        }
+        Ok(())
+    }
+
+    /// Visits the latest `last` events of the log.
+    pub async fn each_event(
+        self,
+        last: u64,
+        mut visit: impl FnMut(Event) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let after = self.run(&GetLogLength).await?.saturating_sub(last);
+        self.each_entry(after, |entry| visit(Event::decode(&entry.event)?)).await
+    }
+
+    /// The policy as this process last saw it. Each operation checks that it is still the ledger's.
+    pub async fn known_policy(self) -> Arc<Policy> {
+        match self.ledger.known_policy() {
+            known if known.is_missing() => self.current_policy().await.unwrap_or(known),
+            known => known,
+        }
+    }
+
+    pub async fn current_policy(self) -> Result<Arc<Policy>, Error> {
+        let known = self.ledger.known_policy();
+        let stored = self.run(&LoadPolicy(&known)).await?;
+        Ok(stored.map_or(known, |stored| self.ledger.learn_policy(stored.compile())))
+    }
+
+    /// Whether an operation failed only because the policy had changed, which is now loaded.
+    pub async fn policy_changed(self, failure: Option<&Error>, changes: &mut u8) -> bool {
+        *changes += 1;
+        failure.is_some_and(Error::is_policy_change)
+            && *changes <= POLICY_CHANGES
+            && self.current_policy().await.is_ok()
+    }
+}
