@@ -1,6 +1,6 @@
 //! For tests: a clock that can be set, and a ledger that behaves the same on every run.
 
-use crate::store::MemoryStore;
+use crate::store::{MemoryStore, Store};
 use crate::world::World;
 use crate::{Clock, Error, Ledger, PublicKey, Time};
 use mandat_core::ledger::test_ledger_id;
@@ -42,6 +42,27 @@ pub fn ledger(
     clock: &TestClock,
     seed: u64,
 ) -> Result<Ledger, Error> {
+    create_in(MemoryStore::new(), id, roots, clock, seed)
+}
+
+/// [`ledger`] in an empty store of your own.
+pub fn create_in(
+    store: impl Store + 'static,
+    id: &str,
+    roots: impl IntoIterator<Item = PublicKey>,
+    clock: &TestClock,
+    seed: u64,
+) -> Result<Ledger, Error> {
+    open_in(store, id, clock, seed)?.created(roots)
+}
+
+/// Another gate on a ledger that [`create_in`] made. Give each gate a seed of its own.
+pub fn open_in(
+    store: impl Store + 'static,
+    id: &str,
+    clock: &TestClock,
+    seed: u64,
+) -> Result<Ledger, Error> {
     let world = World::seeded(Arc::new(clock.clone()), seed);
-    Ledger::new(test_ledger_id(id)?, Some(Box::new(MemoryStore::new())), world).created(roots)
+    Ok(Ledger::new(test_ledger_id(id)?, Some(Box::new(store)), world))
 }

@@ -18,7 +18,7 @@ pub(crate) use running::Running;
 #[cfg(feature = "sqlite")]
 pub(crate) use sqlite::SqliteStore;
 
-pub use mandat_core::ledger::{Changes, Loaded, Query, Records, Round};
+pub use mandat_core::ledger::{Changes, Loaded, MemoryRecords, Query, Records, Round};
 
 use crate::{Error, LogEntry, Reason};
 
