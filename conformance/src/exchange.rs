@@ -48,7 +48,8 @@ pub fn run(suite: &Suite, drivers: &mut [Driver], signers: &[usize], gate: usize
         };
     call["proof"] = sign(drivers, prove)?["proof"].take();
     let digest = decide(drivers, &call, false, "approval_required")?["input_digest"].take();
-    let approve = json!({"do": "approve", "key": pem("x"), "input_digest": digest, "ttl": "10m"});
+    let approve =
+        json!({"do": "sign_approval", "key": pem("x"), "input_digest": digest, "ttl": "10m"});
     call["approvals"] = json!([sign(drivers, approve)?["approval"]]);
     decide(drivers, &call, true, "allow").map(drop)
 }

@@ -12,7 +12,7 @@ pub fn check(expected: &Value, answer: &Value) -> Result<()> {
             "expected {name} {wanted}, got {answer}"
         );
     }
-    if let Some(effect) = answer.get("effect") {
+    if let (Some(effect), Some(_)) = (answer.get("effect"), answer.get("issues")) {
         let reserved = answer["reservation"].is_string();
         ensure!(
             reserved == (effect == "allow"),
@@ -24,7 +24,7 @@ pub fn check(expected: &Value, answer: &Value) -> Result<()> {
 
 fn matches(name: &str, expected: &Value, got: &Value) -> bool {
     match (expected, got) {
-        (Value::Object(fields), Value::Object(own)) => fields
+        (Value::Object(fields), Value::Object(own)) if !fields.is_empty() || name == "error" => fields
             .iter()
             .all(|(name, field)| own.get(name).is_some_and(|got| matches(name, field, got))),
         (Value::Array(codes), Value::Array(own)) if name == "reason_codes" => {
@@ -32,6 +32,13 @@ fn matches(name: &str, expected: &Value, got: &Value) -> bool {
         }
         (Value::Array(issues), Value::Array(own)) if name == "issues" => {
             issues.iter().all(|issue| own.iter().any(|got| matches("", issue, got)))
+        }
+        (Value::Array(members), Value::Array(own)) => {
+            members.len() == own.len()
+                && members.iter().zip(own).all(|(member, got)| matches("", member, got))
+        }
+        (Value::Array(span), Value::Number(time)) if name == "retry_at" => {
+            matches!(&span[..], [first, last] if (first.as_u64()..=last.as_u64()).contains(&time.as_u64()))
         }
         _ => expected == got,
     }

@@ -98,10 +98,10 @@ impl Suite {
     }
 }
 
-/// The protocol carries calls, drafts and a proof's arguments as text.
+/// The protocol carries calls, drafts, bundles and all arguments but a guard's as text.
 pub fn as_request(mut step: Value) -> Value {
-    let args = if step["do"] == "prove" { "args" } else { "call" };
-    for name in ["call", "draft", args] {
+    let args = (step["do"] != "guard").then_some("args");
+    for name in ["call", "draft", "bundle"].into_iter().chain(args) {
         if let Some(value) = step.get_mut(name).filter(|value| !value.is_string()) {
             *value = value.to_string().into();
         }
@@ -143,7 +143,13 @@ struct Names<'a> {
 impl Names<'_> {
     fn expand(&self, value: &Value) -> Result<Value> {
         Ok(match value {
-            Value::String(text) => self.expand_text(text)?.into(),
+            Value::String(text) => {
+                let alone = text.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
+                match alone.and_then(|path| self.look_up(path)) {
+                    Some(Value::String(_)) | None => self.expand_text(text)?.into(),
+                    Some(other) => other.clone(),
+                }
+            }
             Value::Array(members) => {
                 members.iter().map(|member| self.expand(member)).collect::<Result<_>>()?
             }
@@ -166,16 +172,18 @@ impl Names<'_> {
                     (0..count.parse()?).map(|n: u32| unit.replace('#', &n.to_string())).collect()
                 }
                 Some((count, unit)) => unit.repeat(count.parse()?),
-                None => self
-                    .expand_text(self.look_up(inside).context(format!("{inside} is not text"))?)?,
+                None => {
+                    let text = self.look_up(inside).and_then(Value::as_str);
+                    self.expand_text(text.context(format!("{inside} is not text"))?)?
+                }
             };
         }
         Ok(done + text)
     }
 
-    fn look_up(&self, path: &str) -> Option<&str> {
+    fn look_up(&self, path: &str) -> Option<&Value> {
         let (name, fields) = path.split_once('.')?;
         let whole = self.answers.get(name).or(self.given.get(name)).or(self.keys.get(name))?;
-        fields.split('.').try_fold(whole, |value, field| value.get(field))?.as_str()
+        whole.pointer(&format!("/{}", fields.replace('.', "/")))
     }
 }

@@ -107,8 +107,9 @@ impl<'a> Player<'a> {
             let (approver, ttl) =
                 (mostly(&mut self.rng, "x", "y"), pick(&mut self.rng, &["20s", "10m"]));
             let (key, digest) = (&self.keys[approver]["pem"], &decision["input_digest"]);
-            let approval =
-                self.ask(json!({"do": "approve", "key": key, "input_digest": digest, "ttl": ttl}))?;
+            let approval = self.ask(
+                json!({"do": "sign_approval", "key": key, "input_digest": digest, "ttl": ttl}),
+            )?;
             request["call"]["approvals"] = json!([approval["approval"]]);
             request["call"]["proof"] = self.ask(prove)?["proof"].take();
             decision = self.ask(request.clone())?;

@@ -7,7 +7,7 @@ use crate::{signing, syntax};
 use anyhow::{Result, bail};
 
 const FACTS: &[&str] =
-    &["resource", "counterparty", "destination", "amount", "unit_price", "currency"];
+    &["resource", "counterparty", "destination", "amount", "unit_price", "currency", "usage"];
 
 #[derive(Clone)]
 pub struct Call {
@@ -16,6 +16,8 @@ pub struct Call {
     pub json: Json,
     /// The gate that it is sent to, unless that is the ledger's own.
     pub audience: Json,
+    /// `edge` and `observing`, which choose the handle that it is sent to.
+    pub handle: Fields,
     pub ids: Vec<Json>,
     pub input_digest: String,
 }
@@ -36,6 +38,7 @@ impl Call {
         let canonical = fields.take_text("canonical")?.map_or_else(|| args.canonical(), Ok)?;
         let args_digest = Json::Text(format!("${{{}.digest}}", names.digest("args", &canonical)?));
         let audience = fields.take("audience").unwrap_or(Json::Absent);
+        let handle = fields.take_all(&["edge", "observing"]);
         let mut facts = fields.take_all(FACTS);
         let has_cost = ["amount", "unit_price"]
             .iter()
@@ -71,7 +74,7 @@ impl Call {
             .with("action", action)
             .with("args", args)
             .with("facts", if facts.0.is_empty() { Json::Absent } else { Json::Object(facts) })
-            .with_all(fields.take_all(&["approvals", "repeatable"]))
+            .with_all(fields.take_all(&["approvals", "repeatable", "state", "handles"]))
             .with_all(fields.take_object("call")?);
         if let Some((name, _)) = fields.0.first() {
             bail!("a call has no {name}");
@@ -79,7 +82,7 @@ impl Call {
         let input_digest =
             signing::digest(&names.expand(&Json::Object(input).sorted().to_string())?);
         let json = Json::Object(json).publishable();
-        Ok(Call { source, json, audience, ids: leaf.ids.clone(), input_digest })
+        Ok(Call { source, json, audience, handle, ids: leaf.ids.clone(), input_digest })
     }
 }
 

@@ -2,9 +2,10 @@
 
 use crate::call::Call;
 use crate::json::{Fields, Json};
+use crate::log::LogHead;
 use crate::names::{self, Names};
 use crate::syntax::{self, Clause, START, Statement};
-use crate::{expectation, signing};
+use crate::{expectation, shorthand, signing};
 use anyhow::{Context, Result, bail};
 use std::collections::HashMap;
 
@@ -18,6 +19,25 @@ const CONSTRAINTS: &[&str] = &[
     "max_delegation_depth",
     "destinations",
     "approval",
+    "args",
+    "attributes",
+    "quotas",
+];
+/// The requests whose answer a statement's word names.
+const NAMED_ANSWERS: &[&str] = &[
+    "guard",
+    "issue",
+    "delegate",
+    "renew",
+    "prove",
+    "sign_approval",
+    "snapshot",
+    "sign_bundle",
+    "diff_policy",
+    "export",
+    "checkpoint",
+    "receipt",
+    "suggest",
 ];
 
 pub struct Case<'a> {
@@ -27,6 +47,7 @@ pub struct Case<'a> {
     aliases: HashMap<String, String>,
     links: Vec<(String, Link)>,
     calls: Vec<(String, Call)>,
+    events: Vec<(String, LogHead)>,
     usual: Fields,
     now: i64,
 }
@@ -42,11 +63,15 @@ pub struct Link {
 impl<'a> Case<'a> {
     pub fn new(names: &'a mut Names) -> Self {
         let aliases = signing::KEYS.map(|key| (key.into(), format!("${{{key}.public}}"))).into();
-        let (steps, links, calls, usual) = Default::default();
-        Case { steps, names, aliases, links, calls, usual, now: START }
+        let (steps, links, calls, events, usual) = Default::default();
+        Case { steps, names, aliases, links, calls, events, usual, now: START }
     }
 
     pub fn add(&mut self, statement: Statement) -> Result<()> {
+        shorthand::expand(statement)?.into_iter().try_for_each(|plain| self.add_plain(plain))
+    }
+
+    fn add_plain(&mut self, statement: Statement) -> Result<()> {
         let Statement { verb, given: Clause { words, fields }, mut expected } = statement;
         let (verb, word) = (verb.as_str(), words.first().map(String::as_str));
         if words.len() > 1 {
@@ -67,6 +92,9 @@ impl<'a> Case<'a> {
                 Ok(())
             }
             "approval" => self.approval(word.context("it has no name")?, fields),
+            "bundle" => self.bundle(word.context("it has no name")?, fields),
+            "event" => self.event(word.context("it has no name")?, fields),
+            "seal" => self.seal(word.context("it has no name")?, fields),
             "digest" => {
                 let text = fields.clone().take_text("of")?.context("it has no text")?;
                 let name = self.names.digest("input", &text)?;
@@ -113,15 +141,62 @@ impl<'a> Case<'a> {
         ids.push(Json::Text(format!("${{{name}.id}}")));
         self.alias(label, &format!("{name}.jws"));
         self.alias(&format!("{label}.id"), &format!("{name}.id"));
+        self.aliases.insert(format!("{label}.chain"), chain.clone());
         self.links.push((label.into(), Link { name, holder, chain, ids }));
         Ok(())
     }
 
     fn approval(&mut self, label: &str, mut fields: Fields) -> Result<()> {
-        let digest = &find(&self.calls, fields.take_text("of")?.as_deref())?.1.input_digest;
-        let payload = format!("v=1 nonce={label:-<16} approves={digest} expires_at=T+900");
-        let payload = syntax::fields(&payload)?.with_all(fields);
+        let approves = match fields.take("approves") {
+            Some(stated) => stated,
+            None => {
+                Json::text(&find(&self.calls, fields.take_text("of")?.as_deref())?.1.input_digest)
+            }
+        };
+        let payload = syntax::fields(&format!("v=1 nonce={label:-<16}"))?
+            .with("approves", approves)
+            .with("expires_at", Json::literal(START + 900))
+            .with_all(fields);
         let name = self.names.sign(label, "mandat-approval", payload)?;
+        self.alias(label, &format!("{name}.jws"));
+        Ok(())
+    }
+
+    /// Raw text in it must be canonical as it stands.
+    fn bundle(&mut self, label: &str, mut fields: Fields) -> Result<()> {
+        let signing = fields.take_all(&["by", "header", "damage"]);
+        let bundle = Json::Object(syntax::fields("version=1")?.with_all(fields));
+        let digest = signing::digest(&self.names.expand(&bundle.sorted().to_string())?);
+        let payload = syntax::fields("by=org v=1 nonce=bundle----------")?.with("bundle", bundle);
+        let name = self.names.sign(label, "mandat-policy", payload.with_all(signing))?;
+        self.alias(label, &format!("{name}.jws"));
+        self.aliases.insert(format!("{label}.digest"), digest);
+        Ok(())
+    }
+
+    /// A line of an export, which follows the event that it is `after`, or else is the first.
+    fn event(&mut self, label: &str, mut fields: Fields) -> Result<()> {
+        let before = match fields.take_text("after")? {
+            Some(name) => find(&self.events, Some(&name))?.1,
+            None => LogHead::default(),
+        };
+        let shown = fields.take("shown");
+        let event = Json::Object(fields);
+        let head = before.after(&event.to_string());
+        self.aliases.insert(label.into(), head.line(shown.unwrap_or(event)));
+        self.events.push((label.into(), head));
+        Ok(())
+    }
+
+    /// A checkpoint `of` an event.
+    fn seal(&mut self, label: &str, mut fields: Fields) -> Result<()> {
+        let head = find(&self.events, fields.take_text("of")?.as_deref())?.1;
+        let payload = syntax::fields(&format!("v=1 nonce={label:-<16} ledger={LEDGER} at=T"))?;
+        let name = self.names.sign(
+            label,
+            "mandat-checkpoint",
+            payload.with_all(head.fields()).with_all(fields),
+        )?;
         self.alias(label, &format!("{name}.jws"));
         Ok(())
     }
@@ -146,7 +221,12 @@ impl<'a> Case<'a> {
         let (label, call) = find(&self.calls, label)?.clone();
         let expected = expectation::decision(expected, Some(&call))?;
         let request = Fields::default().with("audience", call.audience).with("call", call.json);
-        self.step("authorize", Some(&label), request.with_all(fields), expected)
+        self.step(
+            "authorize",
+            Some(&label),
+            request.with_all(call.handle).with_all(fields),
+            expected,
+        )
     }
 
     /// Fills in what the statement's word stands for. Otherwise the word names the answer.
@@ -172,7 +252,12 @@ impl<'a> Case<'a> {
             "allocate" => filled.with("chain", Json::text(&link()?.chain)),
             "balance" if fields.get("mandate").is_none() => filled.with("mandate", id()?),
             "revoke" | "suspend" | "resume" if word.is_some() => filled.with("target", id()?),
-            "explain" if fields.get("decision").is_none() => filled.with("decision", answer("id")?),
+            "explain" | "receipt" if fields.get("decision").is_none() => {
+                filled.with("decision", answer("id")?)
+            }
+            "reject" | "approval_requests" if word.is_some() => {
+                filled.with("input_digest", Json::text(&find(&self.calls, word)?.1.input_digest))
+            }
             "cancel" | "settle" | "reservation" if fields.get("reservation").is_none() => {
                 filled.with("reservation", answer("reservation")?)
             }
@@ -182,6 +267,7 @@ impl<'a> Case<'a> {
                     .with("reservation", answer("reservation")?)
                     .with("audience", call.audience.clone())
                     .with("call", call.json.clone())
+                    .with_all(call.handle.clone())
             }
             "guard" | "delegate" | "prove" if fields.get("chain").is_none() => {
                 let (_, link) = find(&self.links, fields.take_text("with")?.as_deref())?;
@@ -195,11 +281,15 @@ impl<'a> Case<'a> {
             "issue" => "key=$org.pem holder=$a.pem",
             "delegate" => "holder=$b.pem",
             "prove" => "action=pay args={}",
+            "snapshot" => "key=$z.pem revocations_ttl=300 trust_ttl=900",
+            "from_snapshot" => "signers=[$z.public]",
+            "sign_bundle" => "key=$org.pem",
+            "checkpoint" | "receipt" => "key=$z.pem",
             _ => "",
         };
         let mut request = filled.with_all(syntax::fields(defaults)?).with_all(fields);
         request.0.iter_mut().for_each(|(_, value)| *value = value.clone().publishable());
-        Ok((word.filter(|_| !defaults.is_empty() || verb == "approve"), request))
+        Ok((word.filter(|_| NAMED_ANSWERS.contains(&verb)), request))
     }
 
     fn step(

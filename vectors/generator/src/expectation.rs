@@ -6,10 +6,15 @@ use crate::syntax::Clause;
 use anyhow::{Context, Result, ensure};
 
 const REASON_CODES: &str = include_str!("../../../docs/reason-codes.md");
+/// For a refusal whose reason code the manual does not give.
+const REFUSED: &str = "refused";
 
 /// The expected decision. `call` is `None` for text that is no call at all.
 pub fn decision(expected: Clause, call: Option<&Call>) -> Result<Fields> {
     ensure!(!expected.words.is_empty(), "it expects nothing");
+    if expected.words == [REFUSED] {
+        return Ok(Fields::default().with("effect", Json::text("deny")).with_all(expected.fields));
+    }
     let words: Vec<_> = expected.words.iter().filter(|word| *word != "allow").collect();
     let codes: Vec<_> = words.iter().filter_map(|word| word.split('@').next()).collect();
     let effect = match codes[..] {
@@ -17,13 +22,10 @@ pub fn decision(expected: Clause, call: Option<&Call>) -> Result<Fields> {
         ["APPROVAL_REQUIRED"] => "approval_required",
         _ => "deny",
     };
-    let mut public = codes.iter().map(|code| public_code(code)).collect::<Result<Vec<_>>>()?;
-    public.dedup();
+    let public = codes.iter().map(|code| public_code(code)).collect::<Result<Vec<_>>>()?;
     let public = match public[..] {
         [] => Json::text("allowed"),
-        [only] => Json::text(only),
-        // The manual does not say which of several is given.
-        _ => Json::Absent,
+        _ => Json::text(first_of(&public)?),
     };
     let issues = words.iter().filter_map(|word| word.split_once('@')).map(|(reason, path)| {
         let issue = Fields::default().with("reason", Json::text(reason));
@@ -51,7 +53,11 @@ pub fn answer(verb: &str, expected: Clause) -> Fields {
         (Fields::default(), Fields::default().with("reason_codes", list(&codes)));
     let stated = match codes[..] {
         [] => nothing,
+        [REFUSED] => nothing.with("error", Json::Object(Fields::default())),
         ["ran"] => nothing.with("ran", Json::literal(true)),
+        ["ran", ..] => {
+            nothing.with("ran", Json::literal(true)).with("reason_codes", list(&codes[1..]))
+        }
         [state] if state.starts_with(char::is_lowercase) => {
             nothing.with("state", Json::text(state))
         }
@@ -72,6 +78,14 @@ fn public_code(code: &str) -> Result<&'static str> {
         .split_once(&format!("| `{code}` | `"))
         .context(format!("the manual has no reason code {code}"))?;
     rest.split('`').next().context("the manual's table has changed")
+}
+
+/// Of several public codes, the one that the manual puts first.
+fn first_of<'a>(codes: &[&'a str]) -> Result<&'a str> {
+    let (_, order) =
+        REASON_CODES.split_once("in this order:").context("the manual has no order")?;
+    let first = codes.iter().min_by_key(|code| order.find(&format!("`{code}`")));
+    first.copied().context("there is no code")
 }
 
 fn is_before_trust(code: &str) -> bool {

@@ -7,7 +7,9 @@ mod call;
 mod case;
 mod expectation;
 mod json;
+mod log;
 mod names;
+mod shorthand;
 mod signing;
 mod syntax;
 

@@ -30,7 +30,11 @@ pub fn pem(name: &str) -> String {
 }
 
 pub fn digest(text: &str) -> String {
-    Sha256::digest(text).iter().fold("sha256:".into(), |hex, byte| format!("{hex}{byte:02x}"))
+    spelled(&Sha256::digest(text))
+}
+
+pub fn spelled(hash: &[u8]) -> String {
+    hash.iter().fold("sha256:".into(), |hex, byte| format!("{hex}{byte:02x}"))
 }
 
 /// The JWS and its id.
