@@ -21,6 +21,10 @@ type Authority struct {
 	MaxUses            Count             `json:"max_uses"`
 	MaxDelegationDepth uint64            `json:"max_delegation_depth"`
 	Approval           []ApprovalRule    `json:"approval,omitzero"`
+	// Args has the JSON of a [Matcher] for each action and argument, and Attributes for each attribute.
+	Args       map[string]map[string]json.RawMessage `json:"args,omitzero"`
+	Attributes map[string]json.RawMessage            `json:"attributes,omitzero"`
+	Quotas     []Quota                               `json:"quotas,omitzero"`
 }
 
 // DelegateOnlyRule names actions that a holder may pass on to certain keys, but not call.
@@ -29,13 +33,17 @@ type DelegateOnlyRule struct {
 	To      Set      `json:"to"`
 }
 
-// ApprovalRule asks for approvals of calls whose amount is greater than Above, or of all if that is empty.
+// ApprovalRule asks for approvals of calls past one of its thresholds, or of all if it has neither.
 // It needs Actions: some members, or Set{Any: true}.
 type ApprovalRule struct {
-	Actions   Set         `json:"actions"`
-	Above     Decimal     `json:"above,omitzero"`
-	Approvers []PublicKey `json:"approvers"`
-	Required  int         `json:"required"`
+	Actions Set `json:"actions"`
+	// Above is for a call's amount.
+	Above Decimal `json:"above,omitzero"`
+	// AboveTotal is for the running total of the mandate's whole subtree: in any Per, or else in its life.
+	AboveTotal Decimal     `json:"above_total,omitzero"`
+	Per        Period      `json:"per,omitzero"`
+	Approvers  []PublicKey `json:"approvers"`
+	Required   int         `json:"required"`
 }
 
 // Link is one link of a chain.

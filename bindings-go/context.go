@@ -1,6 +1,9 @@
 package mandat
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 type (
 	mandateKey struct{}
@@ -31,8 +34,10 @@ type Attempt struct {
 	Purpose string
 	// IdempotencyKey names this attempt, so that a retry of it cannot run twice.
 	IdempotencyKey string
-	// Approvals are of the input digest that an [ApprovalRequired] gave.
+	// Approvals are those from [SignApproval] that were not handed to the ledger.
 	Approvals []string
+	// WaitForApproval stands in place of the tool's, unless it is 0. A negative one does not wait.
+	WaitForApproval time.Duration
 }
 
 // WithAttempt returns a context for one guarded call.

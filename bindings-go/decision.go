@@ -1,6 +1,9 @@
 package mandat
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // Decision is the operator's view of the answer to a call. An agent gets only its Public view.
 type Decision struct {
@@ -11,13 +14,32 @@ type Decision struct {
 	Issues         []Issue     `json:"issues"`
 	EvaluatedChain []MandateID `json:"evaluated_chain"`
 	// InputDigest stands for the exact call, and is what an approver signs.
-	InputDigest  Digest   `json:"input_digest,omitzero"`
-	PolicyDigest Digest   `json:"policy_digest,omitzero"`
-	Obligations  []string `json:"obligations"`
+	InputDigest  Digest       `json:"input_digest,omitzero"`
+	PolicyDigest Digest       `json:"policy_digest,omitzero"`
+	Obligations  []Obligation `json:"obligations"`
 	// ExpiresAt is the time before which an allow must be dispatched.
 	ExpiresAt   Time          `json:"expires_at"`
 	Reservation ReservationID `json:"reservation,omitzero"`
-	Public      PublicView    `json:"public"`
+	// Principal is the root's sponsor. Like the agents, it is known once the call has passed stage 5.
+	Principal        string `json:"principal,omitzero"`
+	PrincipalBlocked bool   `json:"principal_blocked,omitzero"`
+	// Agent is the registered agent that makes the call, and AgentsAbove are those higher in its chain.
+	Agent       *Agent  `json:"agent,omitzero"`
+	AgentsAbove []Agent `json:"agents_above,omitzero"`
+	Risk        Risk    `json:"risk,omitzero"`
+	// StateVersion is the Version of the [BusinessState] that was looked up.
+	StateVersion string `json:"state_version,omitzero"`
+	// RetryAt is when rates will have room for the call, if only they stand in its way. Else it is zero.
+	RetryAt Time `json:"retry_at,omitzero"`
+	// Observed says that it was made in observe mode, where the tool runs whatever the effect.
+	Observed bool       `json:"observed,omitzero"`
+	Public   PublicView `json:"public,omitzero"`
+}
+
+// Agent is a registered agent, as a decision records it.
+type Agent struct {
+	ID      string `json:"id"`
+	Version string `json:"version,omitzero"`
 }
 
 // Effect says whether a call may run.
@@ -50,6 +72,12 @@ type PublicView struct {
 	Effect  Effect     `json:"effect"`
 	Code    string     `json:"code"`
 	Message string     `json:"message"`
+	RetryAt Time       `json:"retry_at,omitzero"`
 }
 
-func (p PublicView) String() string { return fmt.Sprintf("%s (decision %s)", p.Message, p.ID) }
+func (p PublicView) String() string {
+	if p.RetryAt.IsZero() {
+		return fmt.Sprintf("%s (decision %s)", p.Message, p.ID)
+	}
+	return fmt.Sprintf("%s (at %s; decision %s)", p.Message, p.RetryAt.Format(time.RFC3339), p.ID)
+}

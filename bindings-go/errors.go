@@ -7,7 +7,8 @@ import (
 )
 
 // Error is a refusal or a failure. It is for operators: it may show allowed sets and balances.
-// [errors.As] also finds one inside [Denied], [ApprovalRequired], [InnerDenied] and [Unsettled].
+// [errors.As] also finds one inside [Denied], [ApprovalRequired], [InnerDenied],
+// [ObligationFailed] and [Unsettled].
 type Error struct {
 	// ReasonCodes has the reasons of the issues, each once, such as "BUDGET_EXCEEDED".
 	ReasonCodes []string `json:"reason_codes"`
@@ -95,10 +96,34 @@ func (i *InnerDenied) Unwrap() error {
 	return &Error{ReasonCodes: i.Decision.ReasonCodes, Issues: i.Decision.Issues}
 }
 
+// ObligationFailed says that an obligation could not be carried out, so that there is no result.
+// [errors.As] finds no [Denied] in it. A model may be shown its text.
+type ObligationFailed struct {
+	// Type is the obligation's.
+	Type string
+	// Ran says whether the tool was started. If so, do not repeat the call.
+	Ran         bool
+	Reservation ReservationID
+	// Err is the handler's error, which may quote the result, or context.DeadlineExceeded for a time limit.
+	Err error `json:"-"`
+}
+
+func (o *ObligationFailed) Error() string {
+	if o.Ran {
+		return fmt.Sprintf("the call was started but an obligation could not be met, so do not repeat it (%s)", o.Reservation)
+	}
+	return fmt.Sprintf("an obligation could not be met, so the call did not run (%s)", o.Reservation)
+}
+
+// Unwrap returns an [*Error] with the reason OBLIGATION_FAILED.
+func (o *ObligationFailed) Unwrap() error {
+	return failure("OBLIGATION_FAILED", "", fmt.Sprintf("the obligation %q failed (%T)", o.Type, o.Err), nil)
+}
+
 // Unsettled says that a tool ran, but its call could not be settled. Do not repeat the call:
 // settle the reservation once the ledger is back, or the amount is known.
 type Unsettled struct {
-	// Result is what the tool returned. The guard returns it too, beside this error.
+	// Result is what the obligations left of the tool's. The guard returns it too, beside this error.
 	Result      any
 	Reservation ReservationID
 	cause       error

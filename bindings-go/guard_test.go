@@ -245,7 +245,7 @@ func TestAnApprovalServesOneCall(t *testing.T) {
 	err := s.buy()
 	denied(t, err, "APPROVAL_REQUIRED")
 	equal(t, strings.Contains(string(must(json.Marshal(err))), "issues"), false)
-	approval := must(Approve(approver, as[*ApprovalRequired](t, err).Decision.InputDigest, time.Minute))
+	approval := must(SignApproval(approver, as[*ApprovalRequired](t, err).Decision.InputDigest, time.Minute))
 	s.ctx = WithAttempt(s.ctx, Attempt{Approvals: []string{approval}})
 	equal(t, s.buy(), nil)
 	as[*ApprovalRequired](t, s.buy())

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// job is a request that waits for one step in the host's store.
+// job is a request that waits for one step in the host's store or file system.
 type job struct {
 	Number uint64 `json:"job"`
 	Next   step   `json:"next"`
@@ -22,6 +22,7 @@ type step struct {
 		Limit  int    `json:"limit"`
 	} `json:"ranges"`
 	Changes map[string]*string `json:"changes"`
+	Path    string             `json:"path"`
 }
 
 // host does the steps of one request. The module is free for other requests while a step runs.
@@ -32,7 +33,7 @@ type host struct {
 	// cancel ends the transaction's context, and detach keeps the caller from doing so.
 	cancel context.CancelFunc
 	detach func() bool
-	// The first step that failed.
+	// The store's first failure.
 	failure error
 }
 
@@ -49,7 +50,10 @@ func (h *host) serve(waiting *job) (last answer, err error) {
 		resume := op("resume").with("job", waiting.Number)
 		if reply, err := h.do(waiting.Next); err != nil {
 			h.end()
-			h.failure = cmp.Or(h.failure, err)
+			// A file system's error quotes the path, which is an argument.
+			if waiting.Next.Step != "resolve" {
+				h.failure = cmp.Or(h.failure, err)
+			}
 			resume.with("failed", strings.ToValidUTF8(err.Error(), "?"))
 		} else {
 			resume.body = reply
@@ -68,6 +72,8 @@ func (h *host) do(next step) (reply []byte, err error) {
 		return h.load(next)
 	case "commit":
 		return nil, h.commit(next.Changes)
+	case "resolve":
+		return resolve(next.Path)
 	}
 	h.end()
 	return nil, nil

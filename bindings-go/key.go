@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
 )
 
 // Key is an Ed25519 private key. Its secret stays inside the module, so printing never shows it.
@@ -68,15 +67,6 @@ func (k *Key) Save(path string) error {
 		return fileFailure(path, errors.Join(err, os.Remove(path)))
 	}
 	return nil
-}
-
-// Approve approves the call with this input digest, once, for ttl from now. It needs no ledger.
-func Approve(approver *Key, inputDigest Digest, ttl time.Duration) (string, error) {
-	return ask[string](approval(approver, inputDigest, ttl))
-}
-
-func approval(approver *Key, inputDigest Digest, ttl time.Duration) *request {
-	return op("approve").withKey("key", approver).with("input_digest", inputDigest).with("ttl", ttl.Seconds())
 }
 
 func (r *request) withKey(name string, key *Key) *request {

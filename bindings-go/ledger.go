@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
-	"time"
 )
 
 // Ledger is one organisation's state: trusted roots, revocations, capacity, nonces and events.
 type Ledger struct {
 	handle       *handle
 	id, audience string
+	observing    bool
 	// A memory ledger has none.
 	store  Store
 	closed atomic.Bool
@@ -42,11 +42,12 @@ func newLedger(ctx context.Context, store Store, r *request) (*Ledger, error) {
 	made, err := askWith[struct {
 		Handle       *handle
 		ID, Audience string
+		Observing    bool
 	}](ctx, store, r)
 	if err != nil {
 		return nil, err
 	}
-	return &Ledger{handle: made.Handle, id: made.ID, audience: made.Audience, store: store}, nil
+	return &Ledger{handle: made.Handle, id: made.ID, audience: made.Audience, observing: made.Observing, store: store}, nil
 }
 
 // ID returns the id that this ledger's roots name.
@@ -79,11 +80,6 @@ func (l *Ledger) Issue(ctx context.Context, key *Key, terms ...Term) (*Mandate, 
 // Hold takes up a chain whose leaf was made for this key.
 func (l *Ledger) Hold(chain string, key *Key) (*Mandate, error) {
 	return newMandate(context.Background(), l, holding(chain, key).withHandle("ledger", l.handle))
-}
-
-// Approve is [Approve] on the ledger's clock.
-func (l *Ledger) Approve(approver *Key, inputDigest Digest, ttl time.Duration) (string, error) {
-	return ask[string](approval(approver, inputDigest, ttl).withHandle("ledger", l.handle))
 }
 
 func (l *Ledger) op(name string) *request { return op(name).withHandle("ledger", l.handle) }

@@ -92,7 +92,7 @@ func TestAnOperatorCanStopAndRestartAChain(t *testing.T) {
 	equal(t, must(s.ledger.Roots(background))[0], s.org.Public())
 	equal(t, s.buy(), nil)
 
-	equal(t, s.ledger.RegisterAgent(background, "agent:buyer", s.org), nil)
+	equal(t, s.ledger.RegisterAgent(background, Registration{Subject: "agent:buyer", Keys: []PublicKey{s.org.Public()}}), nil)
 	denied(t, s.buy(), "SUBJECT_MISMATCH")
 }
 
@@ -155,7 +155,10 @@ func TestANilPointerIsRefused(t *testing.T) {
 		errorOf(MemoryLedger(key)), errorOf(MemoryLedger(s.org, nil)), errorOf(TestLedger("test-shop", nil, 1)),
 		errorOf(s.ledger.Revoke(background, mandate)), errorOf(s.ledger.Suspend(background, nil)),
 		errorOf(s.ledger.Tree(background, mandate)), errorOf(s.ledger.Balance(background, mandate)),
-		s.ledger.AddRoot(background, key), s.ledger.RegisterAgent(background, "agent", key),
+		s.ledger.AddRoot(background, key), errorOf(s.ledger.RotateRoot(background, s.org, key, time.Hour)),
+		errorOf(s.ledger.Renew(background, s.org, mandate)), errorOf(s.root.Renew(background, nil)),
+		errorOf(mandate.Renew(background, s.root)), errorOf(s.ledger.Settle(background, "", Committed, nil)),
+		errorOf(SignApproval(s.org, mandate, time.Hour)), errorOf(SignApproval(s.org, (*ApprovalRequest)(nil), time.Hour)),
 		errorOf(Lint(DelegateOnly([]string{"buy"}, key))),
 		errorOf(mandate.Delegate(background)), errorOf(mandate.Share(background)),
 		errorOf(mandate.Prove(Intent{})), errorOf(mandate.Balance(background)),

@@ -61,15 +61,15 @@ func (m *Mandate) String() string { return fmt.Sprintf("Mandate(%s, %s)", m.Subj
 // Delegate signs a child. If the mandate has a ledger, the budget and uses that the child states
 // are set aside for it.
 func (m *Mandate) Delegate(ctx context.Context, terms ...Term) (*Mandate, error) {
-	return m.signChild(ctx, terms, false)
+	return m.signChild(ctx, m.op("delegate").withTerms(terms))
 }
 
 // Share signs a child that has nothing set aside, and so shares what its parent has left.
 func (m *Mandate) Share(ctx context.Context, terms ...Term) (*Mandate, error) {
-	return m.signChild(ctx, terms, true)
+	return m.signChild(ctx, m.op("delegate").withTerms(terms).with("share", true))
 }
 
-func (m *Mandate) signChild(ctx context.Context, terms []Term, share bool) (*Mandate, error) {
+func (m *Mandate) signChild(ctx context.Context, r *request) (*Mandate, error) {
 	if m == nil {
 		return nil, nilFault("mandate")
 	}
@@ -77,7 +77,7 @@ func (m *Mandate) signChild(ctx context.Context, terms []Term, share bool) (*Man
 	if m.ledger != nil && m.ledger.closed.Load() {
 		return nil, failure("LEDGER_UNAVAILABLE", "ledger", "is closed: open it again", nil)
 	}
-	return newMandate(ctx, m.ledger, m.op("delegate").withTerms(terms).with("share", share))
+	return newMandate(ctx, m.ledger, r)
 }
 
 // Intent is a call to be signed.

@@ -1,6 +1,9 @@
 package mandat
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Allocate sets aside the budget and uses that a chain's leaf states. Repeating it changes nothing.
 func (l *Ledger) Allocate(ctx context.Context, chain string) (Balance, error) {
@@ -42,9 +45,10 @@ func (l *Ledger) RemoveRoot(ctx context.Context, key KeyRef) error {
 	return l.change(ctx, l.op("trust").with("key", reference{key}).with("trusted", false))
 }
 
-// RegisterAgent keeps a subject for these keys alone.
-func (l *Ledger) RegisterAgent(ctx context.Context, subject string, keys ...KeyRef) error {
-	return l.change(ctx, l.op("register_agent").with("subject", subject).with("keys", publicKeys(keys)))
+// RotateRoot trusts the next key at once, and the old one only until the overlap ends, which it returns.
+func (l *Ledger) RotateRoot(ctx context.Context, old, next KeyRef, overlap time.Duration) (Time, error) {
+	r := l.op("rotate_root").with("old", reference{old}).with("new", reference{next})
+	return askWith[Time](ctx, l.store, r.with("overlap", Period(overlap)))
 }
 
 func (l *Ledger) change(ctx context.Context, r *request) error {

@@ -31,19 +31,23 @@ type Reservation struct {
 	ExpiresAt  Time          `json:"expires_at"`
 	Approvers  []PublicKey   `json:"approvers,omitzero"`
 	Repeatable bool          `json:"repeatable"`
+	// Used has the meters for which the commit stated what was really taken.
+	Used        map[string]Decimal `json:"used,omitzero"`
+	Obligations []Obligation       `json:"obligations,omitzero"`
 }
 
 // CallSummary is what the ledger keeps of a call. Of the arguments, that is only their digest.
 type CallSummary struct {
-	Mandate     MandateID `json:"mandate"`
-	Subject     string    `json:"subject"`
-	Sponsor     string    `json:"sponsor"`
-	Audience    string    `json:"audience"`
-	Action      string    `json:"action"`
-	Purpose     string    `json:"purpose,omitzero"`
-	Args        Digest    `json:"args"`
-	Facts       Facts     `json:"facts"`
-	InputDigest Digest    `json:"input_digest"`
+	Mandate     MandateID     `json:"mandate"`
+	Subject     string        `json:"subject"`
+	Sponsor     string        `json:"sponsor"`
+	Audience    string        `json:"audience"`
+	Action      string        `json:"action"`
+	Purpose     string        `json:"purpose,omitzero"`
+	Args        Digest        `json:"args"`
+	Facts       Facts         `json:"facts"`
+	State       BusinessState `json:"state,omitzero"`
+	InputDigest Digest        `json:"input_digest"`
 }
 
 // Balance says where one mandate stands.
@@ -59,6 +63,7 @@ type Balance struct {
 	Currency   string         `json:"currency,omitzero"`
 	Budget     Meter[Decimal] `json:"budget"`
 	Uses       Meter[Count]   `json:"uses"`
+	Quotas     []QuotaBalance `json:"quotas"`
 }
 
 // Meter covers a mandate's whole subtree: Available = Limit - Spent - Reserved - SetAside.

@@ -43,6 +43,14 @@ func (r *request) withText(name, text string) *request {
 	return r.with(name, text)
 }
 
+// withCount leaves out a count of 0, which stands for the default.
+func (r *request) withCount(name string, count int) *request {
+	if count == 0 {
+		return r
+	}
+	return r.with(name, count)
+}
+
 func (r *request) withHandle(name string, h *handle) *request {
 	if h == nil {
 		return r.refusing(nilFault(name))

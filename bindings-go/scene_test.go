@@ -43,6 +43,11 @@ func onStore(t *testing.T, store Store) scene {
 	return scene{T: t, org: org, ledger: must(CreateLedger(background, store, org))}.withNewRoot()
 }
 
+func onClock(t *testing.T) (scene, *TestClock) {
+	org, clock := must(GenerateKey()), must(NewTestClock(time.Unix(1_800_000_000, 0)))
+	return scene{T: t, org: org, ledger: must(TestLedger("test-shop", clock, 1, org))}.withNewRoot(), clock
+}
+
 func (s scene) withNewRoot(terms ...Term) scene {
 	terms = append(terms, Subject("agent:buyer"), Sponsor("team"), TTL(time.Hour),
 		Actions("buy"), Currency("EUR"), MaxBudget("100"))
@@ -62,6 +67,17 @@ func (s scene) guard(tool Tool[order, string]) func(context.Context, order) (str
 	}
 	return must(Guard(s.ledger, tool))
 }
+
+// withPolicy activates a bundle in which "buy" is a write, and which has this TOML besides.
+func (s scene) withPolicy(toml string) scene {
+	signed := must(SignBundle("version = 1\ntools.buy.risk = 'write'\n"+toml, s.org))
+	diff := must(s.ledger.DiffPolicy(background, signed, Rollout{}))
+	must(s.ledger.ActivatePolicy(background, signed, Rollout{}, diff.Acknowledge))
+	return s
+}
+
+// hang ignores every context, and lasts as long as the test.
+func (s scene) hang() { <-s.Context().Done() }
 
 func (s scene) buy() error { return errorOf(s.guard(Tool[order, string]{})(s.ctx, ten)) }
 

@@ -90,7 +90,7 @@ func TestCancellingInsideTheToolStillSettles(t *testing.T) {
 	buy := s.guard(buying{Run: func(context.Context, order) (string, error) { cancel(); return "", ctx.Err() }})
 	equal(t, errorOf(buy(ctx, ten)), context.Canceled)
 	s.wantHeld()
-	must(s.ledger.Settle(ctx, must(s.ledger.Unsettled(background))[0].ID, Committed, "4"))
+	must(s.ledger.Settle(ctx, must(s.ledger.Unsettled(background))[0].ID, Committed, Decimal("4")))
 	s.wantBudget("4", "0")
 }
 

@@ -69,7 +69,7 @@ func Sponsor(name string) Term { return Field("sponsor", name) }
 func Note(text string) Term { return Field("note", text) }
 
 // TTL says how long the mandate lasts, in whole seconds. A child's is cut to its parent's window.
-func TTL(ttl time.Duration) Term { return Field("ttl", ttl.Seconds()) }
+func TTL(ttl time.Duration) Term { return Field("ttl", Period(ttl)) }
 
 // NotBefore says when the mandate starts.
 func NotBefore(start time.Time) Term { return Field("not_before", start) }
@@ -117,6 +117,15 @@ func DelegateOnly(actions []string, to ...KeyRef) Term {
 
 // Approval adds rules on which calls need whose approval.
 func Approval(rules ...ApprovalRule) Term { return Field("approval", orEmpty(rules)) }
+
+// Args limits the arguments of these actions. An argument that an action's matchers do not name is denied.
+func Args(actions map[string]Matchers) Term { return Field("args", actions) }
+
+// Attributes limits what the gate knows about a call; see [BusinessState].
+func Attributes(matchers Matchers) Term { return Field("attributes", matchers) }
+
+// Quotas adds limits on meters, and rates.
+func Quotas(quotas ...Quota) Term { return Field("quotas", orEmpty(quotas)) }
 
 // Lint checks all that can be checked without a parent, and returns the draft in its one spelling.
 func Lint(terms ...Term) (json.RawMessage, error) {

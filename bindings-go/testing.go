@@ -52,3 +52,11 @@ func TestLedger(id string, clock *TestClock, seed uint64, roots ...KeyRef) (*Led
 	r := op("testing").with("id", id).withHandle("clock", clock.handle).with("seed", seed)
 	return newLedger(context.Background(), nil, r.with("roots", publicKeys(roots)))
 }
+
+// WithClock returns the same ledger with its time from a test clock.
+func (l *Ledger) WithClock(clock *TestClock) (*Ledger, error) {
+	if clock == nil {
+		return nil, nilFault("clock")
+	}
+	return newLedger(context.Background(), l.store, l.op("with").withHandle("clock", clock.handle))
+}

@@ -3,11 +3,13 @@ package mandat
 import (
 	"encoding/json"
 	"math"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 )
 
-// Decimal is an exact amount of money, such as "840.00".
+// Decimal is an exact amount of money or of a meter, such as "840.00".
 type Decimal string
 
 // Any is the [Decimal] of a limit that does not limit.
@@ -87,6 +89,30 @@ func (t *Time) UnmarshalJSON(text []byte) error {
 	if seconds != nil {
 		t.Time = time.Unix(*seconds, 0).UTC()
 	}
+	return err
+}
+
+// Period is a length of time in whole seconds, such as Period(time.Hour).
+type Period time.Duration
+
+func (p Period) String() string { return time.Duration(p).String() }
+
+func (p Period) MarshalJSON() ([]byte, error) { return json.Marshal(time.Duration(p).Seconds()) }
+
+// UnmarshalJSON reads a number of seconds, or text such as "1h 30m" or "7d".
+func (p *Period) UnmarshalJSON(text []byte) error {
+	spelt, unit := string(text)+"s", time.Duration(1)
+	if quoted, err := strconv.Unquote(string(text)); err == nil {
+		spelt = strings.ReplaceAll(quoted, " ", "")
+	}
+	if days, inDays := strings.CutSuffix(spelt, "d"); inDays && strings.Trim(days, "0123456789") == "" {
+		spelt, unit = days+"h", 24
+	}
+	length, err := time.ParseDuration(spelt)
+	if err == nil && length > math.MaxInt64/unit {
+		return strconv.ErrRange
+	}
+	*p = Period(length * unit)
 	return err
 }
 

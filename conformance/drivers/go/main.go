@@ -2,11 +2,9 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"log"
 	"os"
@@ -15,39 +13,17 @@ import (
 	mandat "mandat.invalid/go"
 )
 
-type request struct {
-	Do, ID, Call, Chain, Key, Holder, Draft string
-	Action, Purpose, Subject, Target, Tool  string
-	Audience                                *string
-	Roots, Keys                             []mandat.PublicKey
-	Now                                     int64
-	TTL                                     string
-	Seed                                    uint64
-	Native, Share                           bool
-	Decision                                mandat.DecisionID
-	Reservation                             mandat.ReservationID
-	Mandate                                 mandat.MandateID
-	Outcome                                 mandat.State
-	Amount                                  *mandat.Decimal
-	Args                                    json.RawMessage
-	Mapping                                 mandat.Templates
-	Approvals                               []string
-	IdempotencyKey                          string          `json:"idempotency_key"`
-	InputDigest                             mandat.Digest   `json:"input_digest"`
-	FinalAmount                             *mandat.Decimal `json:"final_amount"`
-	LookUp                                  json.RawMessage `json:"look_up"`
-}
-
 type object = map[string]any
 
 type driver struct {
-	ledger *mandat.Ledger
-	clock  *mandat.TestClock
+	ledger, edge *mandat.Ledger
+	clock        *mandat.TestClock
 }
 
 func main() {
 	var d driver
 	requests, answers := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
+	requests.UseNumber()
 	for {
 		var r request
 		if err := requests.Decode(&r); err == io.EOF {
@@ -66,12 +42,6 @@ func main() {
 }
 
 func (d *driver) answer(ctx context.Context, r request) (answer any, err error) {
-	ledger := d.ledger
-	if r.Audience != nil && r.Do != "prove" {
-		if ledger, err = ledger.WithAudience(*r.Audience); err != nil {
-			return nil, err
-		}
-	}
 	switch r.Do {
 	case "ledger":
 		if d.clock, err = mandat.NewTestClock(time.Unix(r.Now, 0)); err == nil {
@@ -80,77 +50,38 @@ func (d *driver) answer(ctx context.Context, r request) (answer any, err error) 
 		return object{}, err
 	case "time":
 		return object{}, d.clock.Set(time.Unix(r.Now, 0))
-	case "authorize":
-		decision, err := ledger.Authorize(ctx, r.call())
-		if denied := new(mandat.Denied); errors.As(err, &denied) {
-			err = nil
+	case "from_snapshot":
+		gate, err := mandat.LedgerFromSnapshot(r.Snapshot, refs(r.Signers)...)
+		if err == nil {
+			d.edge, err = gate.WithClock(d.clock)
 		}
-		return shownDecision(decision), err
-	case "explain":
-		explanation, err := ledger.Explain(ctx, r.Decision)
-		return shownDecision(explanation.Decision), err
-	case "dispatch":
-		return shownState(ledger.Dispatch(ctx, r.Reservation, r.call()))
-	case "cancel":
-		return shownState(ledger.Cancel(ctx, r.Reservation))
-	case "settle":
-		if r.Amount != nil {
-			return shownState(ledger.Settle(ctx, r.Reservation, r.Outcome, *r.Amount))
+		return object{}, err
+	}
+	ledger, err := d.ledgerFor(r)
+	if err != nil {
+		return nil, err
+	}
+	for _, part := range []func(context.Context, *mandat.Ledger, request) (any, error){holder, gate, operator, policy, evidence} {
+		if answer, err = part(ctx, ledger, r); err != errOtherRequest {
+			break
 		}
-		return shownState(ledger.Settle(ctx, r.Reservation, r.Outcome))
-	case "reservation":
-		return shownState(ledger.Reservation(ctx, r.Reservation))
-	case "allocate":
-		return shownBalance(ledger.Allocate(ctx, r.Chain))
-	case "balance":
-		return shownBalance(ledger.Balance(ctx, r.Mandate))
-	case "revoke":
-		return nothing(ledger.Revoke(ctx, mandat.MandateID(r.Target)))
-	case "suspend":
-		return nothing(ledger.Suspend(ctx, mandat.MandateID(r.Target)))
-	case "resume":
-		return nothing(ledger.Resume(ctx, mandat.MandateID(r.Target)))
-	case "add_root":
-		return object{}, ledger.AddRoot(ctx, mandat.PublicKey(r.Key))
-	case "remove_root":
-		return object{}, ledger.RemoveRoot(ctx, mandat.PublicKey(r.Key))
-	case "register_agent":
-		return object{}, ledger.RegisterAgent(ctx, r.Subject, refs(r.Keys)...)
-	case "issue", "delegate":
-		return sign(ctx, ledger, r)
-	case "prove":
-		return prove(ledger, r)
-	case "approve":
-		return approve(ledger, r)
-	case "guard":
-		return guard(ctx, ledger, r)
 	}
-	return nil, fmt.Errorf("there is no request %q", r.Do)
+	return answer, err
 }
 
-func (r request) call() any {
-	if r.Native {
-		return native([]byte(r.Call))
-	}
-	return r.Call
-}
+var errOtherRequest = errors.New("there is no such request")
 
-// native parses JSON into Go's own values. What Go cannot parse stays text, for the core to refuse.
-func native(text []byte) any {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	var value any
-	if !json.Valid(text) || decoder.Decode(&value) != nil {
-		return json.RawMessage(text)
+func (d *driver) ledgerFor(r request) (ledger *mandat.Ledger, err error) {
+	if ledger = d.ledger; r.Edge {
+		ledger = d.edge
 	}
-	return value
-}
-
-func refs(keys []mandat.PublicKey) (refs []mandat.KeyRef) {
-	for _, key := range keys {
-		refs = append(refs, key)
+	if r.Audience != nil && r.Do != "prove" {
+		ledger, err = ledger.WithAudience(*r.Audience)
 	}
-	return refs
+	if r.Observing != "" && err == nil {
+		ledger, err = ledger.Observing(r.Observing)
+	}
+	return ledger, err
 }
 
 // reasonCodes ends the driver on an error that is not Mandat's.

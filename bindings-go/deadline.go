@@ -1,0 +1,57 @@
+package mandat
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+)
+
+// within runs work on a goroutine of its own, and gives up on it with the context's error when the
+// context ends. A goroutine cannot be stopped, so it is then left to end by itself, and unheard.
+// If work does not return, the error is an [*aborted].
+func within[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var result T
+	var err error
+	done := make(chan struct{})
+	go func() {
+		returned := false
+		defer func() {
+			if !returned {
+				err = &aborted{recover(), debug.Stack()}
+			}
+			close(done)
+		}()
+		result, err = work()
+		returned = true
+	}()
+	select {
+	case <-done:
+		return result, err
+	case <-ctx.Done():
+		return *new(T), ctx.Err()
+	}
+}
+
+// aborted is a panic on another goroutine, with that one's stack, or its runtime.Goexit.
+type aborted struct {
+	panicked any
+	stack    []byte
+}
+
+func (a *aborted) Error() string { return fmt.Sprintf("%v\n\n%s", a.panicked, a.stack) }
+
+func (a *aborted) Unwrap() error {
+	err, _ := a.panicked.(error)
+	return err
+}
+
+// abortIfAborted does to this goroutine what happened to the one that [within] started.
+func abortIfAborted(err error) {
+	switch abort, isOne := err.(*aborted); {
+	case isOne && abort.panicked == nil:
+		runtime.Goexit()
+	case isOne:
+		panic(abort)
+	}
+}

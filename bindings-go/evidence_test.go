@@ -1,0 +1,47 @@
+package mandat_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	. "mandat.invalid/go"
+)
+
+func TestASinkResumesAndItsFileIsVerified(t *testing.T) {
+	for _, s := range []scene{onMemory(t), onStore(t, newMapStore())} {
+		equal(t, s.buy(), nil)
+		checkpoint := must(s.ledger.Checkpoint(background, s.org))
+		var lines []string
+		for must(s.ledger.Sink(background, DefaultSink)).Backlog > 0 {
+			batch := must(s.ledger.Export(background, DefaultSink, 2))
+			lines = append(lines, batch.Lines...)
+			equal(t, must(s.ledger.Acknowledge(background, DefaultSink, batch.Cursor)).Cursor, uint64(len(lines)))
+		}
+		equal(t, slices.Equal(must(s.ledger.ExportAfter(background, 0, 0)).Lines, lines), true)
+
+		audit := Audit{Checkpoint: []byte(checkpoint.Signed + "\n"), Signers: []PublicKey{s.org.Public()}}
+		verify := func(lines []string) (AuditReport, error) {
+			return VerifyExport([]byte(strings.Join(lines, "\n")), audit)
+		}
+		equal(t, must(s.ledger.VerifyLog(background, audit)).SignedThrough, checkpoint.Sequence)
+		equal(t, must(verify(lines)).Last, uint64(len(lines)))
+		for _, broken := range [][]string{nil, lines[1:], lines[:2], slices.Delete(slices.Clone(lines), 1, 2)} {
+			refused(t, errorOf(verify(broken)), "EVIDENCE_BROKEN")
+		}
+		audit.Partial = true
+		equal(t, must(verify(lines[1:])).First, 2)
+		as[*Error](t, errorOf(s.ledger.VerifyLog(background, Audit{Checkpoint: []byte{}})))
+	}
+}
+
+func TestAReceiptIsCheckedWithAPublicKeyAlone(t *testing.T) {
+	s, dear := onMemory(t), order{"TS-200", "1000", 1}
+	decision := as[*Denied](t, errorOf(s.guard(buying{})(s.ctx, dear))).Decision
+	signed := must(s.ledger.Receipt(background, decision.ID, s.org))
+	receipt := must(VerifyReceiptFor(signed, dear, s.org.Public()))
+	equal(t, [3]any{receipt.Ledger, receipt.Decision.ID, receipt.Call.Action}, [3]any{s.ledger.ID(), decision.ID, "buy"})
+	as[*Error](t, errorOf(VerifyReceiptFor(signed, ten, s.org.Public())))
+	as[*Error](t, errorOf(VerifyReceipt(signed, must(GenerateKey()))))
+	as[*Error](t, errorOf(VerifyReceipt(signed)))
+}

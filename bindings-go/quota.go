@@ -1,0 +1,24 @@
+package mandat
+
+// Quota limits what a mandate's whole subtree takes from a meter.
+type Quota struct {
+	// Meter is "uses" for calls, "amount" for money, or a name in the [Usage] of calls.
+	Meter string  `json:"meter"`
+	Limit Decimal `json:"limit"`
+	// Per makes it a rate. Without it, the limit is for the mandate's whole life.
+	Per Period `json:"per,omitzero"`
+	// Actions are those that count. If it is left out, all do.
+	Actions Set `json:"actions,omitzero"`
+}
+
+// QuotaBalance says what is left of one quota.
+type QuotaBalance struct {
+	Quota
+	Available Decimal `json:"available"`
+}
+
+// Usage says what a call takes from named meters: an integer or a [Decimal] for each. As the "usage" of
+// [Templates] it has a template for each, or [None].
+type Usage map[string]any
+
+func (u Usage) MarshalJSON() ([]byte, error) { return marshalFacts("usage", u) }
