@@ -24,9 +24,11 @@ pub fn check(expected: &Value, answer: &Value) -> Result<()> {
 
 fn matches(name: &str, expected: &Value, got: &Value) -> bool {
     match (expected, got) {
-        (Value::Object(fields), Value::Object(own)) if !fields.is_empty() || name == "error" => fields
-            .iter()
-            .all(|(name, field)| own.get(name).is_some_and(|got| matches(name, field, got))),
+        (Value::Object(fields), Value::Object(own)) if !fields.is_empty() || name == "error" => {
+            fields
+                .iter()
+                .all(|(name, field)| own.get(name).is_some_and(|got| matches(name, field, got)))
+        }
         (Value::Array(codes), Value::Array(own)) if name == "reason_codes" => {
             codes.len() == own.len() && codes.iter().all(|code| own.contains(code))
         }
@@ -41,5 +43,34 @@ fn matches(name: &str, expected: &Value, got: &Value) -> bool {
             matches!(&span[..], [first, last] if (first.as_u64()..=last.as_u64()).contains(&time.as_u64()))
         }
         _ => expected == got,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::check;
+    use serde_json::json;
+
+    #[test]
+    fn a_time_to_try_again_must_lie_in_its_span() {
+        let passes = |time| check(&json!({"retry_at": [5, 6]}), &json!({"retry_at": time})).is_ok();
+        assert_eq!(
+            [None, Some(4), Some(5), Some(6), Some(7)].map(passes),
+            [false, false, true, true, false]
+        );
+    }
+
+    #[test]
+    fn members_may_have_more_fields_but_a_list_no_more_members() {
+        let passes = |list| check(&json!({"list": [{"a": 1}]}), &json!({"list": list})).is_ok();
+        assert!(passes(json!([{"a": 1, "b": 2}])));
+        assert!(!passes(json!([{"a": 2}])) && !passes(json!([{"a": 1}, {"a": 1}])));
+    }
+
+    #[test]
+    fn an_empty_object_is_any_error_but_otherwise_exact() {
+        assert!(check(&json!({"error": {}}), &json!({"error": {"reason_codes": []}})).is_ok());
+        assert!(check(&json!({"error": {}}), &json!({})).is_err());
+        assert!(check(&json!({"classes": {}}), &json!({"classes": {"read": 1}})).is_err());
     }
 }

@@ -9,7 +9,6 @@ const OUT_OF_REACH: &[(Reason, &str)] = &[
     (Reason::LedgerUnavailable, "a testing ledger is in memory, and is never down"),
     (Reason::SignerUnavailable, "a driver is given every key that it signs with"),
     (Reason::FileUnavailable, "the protocol names no file"),
-    (Reason::AlreadyExists, "the protocol names no file"),
     (Reason::InternalError, "no input is known to cause one"),
 ];
 
@@ -40,7 +39,7 @@ fn the_published_files_are_what_their_source_gives() {
         assert!(current, "{path:?} is out of date: run `cargo run --package mandat-vectors`");
     }
     assert_eq!(published.len(), files().len() + 1, "a file of the suite has no source");
-    assert!(published.iter().map(|(_, text)| text.len()).sum::<usize>() < 1_500_000);
+    assert!(published.iter().map(|(_, text)| text.len()).sum::<usize>() < 3_000_000);
 }
 
 #[test]

@@ -16,7 +16,7 @@ const MOVES: usize = 80;
 
 /// What a run of scenarios must meet, or it shows little.
 const ALLOWS_IN_EACH: usize = 5;
-const KINDS_OF_REFUSAL: usize = 25;
+const KINDS_OF_REFUSAL: usize = 30;
 
 /// The requests of one seed, with the reference's answers.
 pub struct Scenario {

@@ -14,6 +14,7 @@ pub struct Player<'a> {
     driver: &'a mut Driver,
     rng: Rng,
     now: u64,
+    bundles: u32,
     mandates: Vec<Held>,
     /// Each allow so far: its `reservation`, with the `call` and `audience` unless a guard made it.
     allowed: Vec<Value>,
@@ -31,7 +32,8 @@ impl<'a> Player<'a> {
     pub fn new(suite: &'a Suite, seed: u64, driver: &'a mut Driver) -> Result<Self> {
         let (mandates, allowed, transcript) = Default::default();
         let (keys, rng) = (&suite.keys, Rng::with_seed(seed));
-        let mut player = Player { keys, driver, rng, now: START, mandates, allowed, transcript };
+        let mut player =
+            Player { keys, driver, rng, now: START, bundles: 0, mandates, allowed, transcript };
         player.ask(suite.ledger(seed))?;
         player.issue()?;
         anyhow::ensure!(!player.mandates.is_empty(), "the reference issues no root");
@@ -42,7 +44,8 @@ impl<'a> Player<'a> {
         let held = pick(&mut self.rng, &self.mandates);
         match self.rng.u32(..100) {
             0..2 => self.issue(),
-            2..18 => self.delegate(&held),
+            2..6 => self.change_the_policy(),
+            6..18 => self.delegate(&held),
             18..48 => self.authorize(&held),
             48..64 => self.guard(&held),
             64..84 => self.move_a_reservation(),
@@ -99,18 +102,14 @@ impl<'a> Player<'a> {
         let (facts, proof) =
             (terms::facts(&mut self.rng), self.ask(prove.clone())?["proof"].take());
         request["call"] = json!({"chain": held.chain, "proof": proof, "action": prove["action"], "args": prove["args"], "facts": facts});
+        request["call"]["state"] = terms::state(&mut self.rng);
+        request["call"]["handles"] = mostly(&mut self.rng, json!(["redact"]), json!([]));
         if one_in(&mut self.rng, 6) {
             terms::tamper(&mut self.rng, &mut request["call"]);
         }
         let mut decision = self.ask(request.clone())?;
         if decision["effect"] == "approval_required" {
-            let (approver, ttl) =
-                (mostly(&mut self.rng, "x", "y"), pick(&mut self.rng, &["20s", "10m"]));
-            let (key, digest) = (&self.keys[approver]["pem"], &decision["input_digest"]);
-            let approval = self.ask(
-                json!({"do": "sign_approval", "key": key, "input_digest": digest, "ttl": ttl}),
-            )?;
-            request["call"]["approvals"] = json!([approval["approval"]]);
+            request["call"]["approvals"] = self.answer_a_request(&decision["input_digest"])?;
             request["call"]["proof"] = self.ask(prove)?["proof"].take();
             decision = self.ask(request.clone())?;
         }
@@ -124,6 +123,21 @@ impl<'a> Player<'a> {
         Ok(())
     }
 
+    /// Returns the approvals that are to go with the call.
+    fn answer_a_request(&mut self, digest: &Value) -> Result<Value> {
+        let (approver, ttl) =
+            (mostly(&mut self.rng, "x", "y"), pick(&mut self.rng, &["20s", "10m"]));
+        let key = &self.keys[approver]["pem"];
+        let sign = json!({"do": "sign_approval", "key": key, "input_digest": digest, "ttl": ttl});
+        let approval = self.ask(sign)?["approval"].take();
+        match self.rng.u32(..8) {
+            0 => self.ask(json!({"do": "reject", "input_digest": digest}))?,
+            1..4 => self.ask(json!({"do": "submit_approval", "approval": approval}))?,
+            _ => return Ok(json!([approval])),
+        };
+        Ok(json!([]))
+    }
+
     fn guard(&mut self, held: &Held) -> Result<()> {
         let mut request = self.attempt("guard", held);
         let rng = &mut self.rng;
@@ -133,14 +147,19 @@ impl<'a> Player<'a> {
             0 => request["look_up"] = json!("fails"),
             1 => request = only(&request, &["do", "action", "args", "mapping", "tool"]),
             2 => {
-                request["mapping"] =
-                    json!({"read_only": true, "resource": "shop", "counterparty": null})
+                request["mapping"] = json!({"read_only": true, "resource": "shop", "counterparty": null, "usage": null})
             }
             3..6 => request["look_up"] = terms::facts(rng),
             _ => request["mapping"] = terms::mapping(rng),
         }
+        let state = terms::state(rng);
+        request["state"] = mostly(rng, state, json!("fails"));
+        request["result"] = json!({"rows": [{"e_mail": "a@example.com", "row_id": 1}]});
         if one_in(rng, 4) {
             request["final_amount"] = terms::amount(rng, 60).into();
+        }
+        if one_in(rng, 4) {
+            request["final_usage"] = json!({"tokens": terms::amount(rng, 30)});
         }
         let answer = self.ask(request)?;
         if answer["ran"] == true {
@@ -181,9 +200,27 @@ impl<'a> Player<'a> {
             request["outcome"] = pick(rng, &["committed", "committed", "released", "held"]).into();
             if request["outcome"] == "committed" && rng.bool() {
                 request["amount"] = terms::amount(rng, 80).into();
+                request["usage"] = json!({"tokens": terms::amount(rng, 30)});
             }
         }
         self.ask(request).map(drop)
+    }
+
+    fn change_the_policy(&mut self) -> Result<()> {
+        if one_in(&mut self.rng, 4) {
+            return self.ask(json!({"do": "roll_back_policy"})).map(drop);
+        }
+        self.bundles += 1;
+        let bundle = terms::bundle(&mut self.rng, self.bundles, &self.keys["x"]["public"]);
+        let diff = self.ask(json!({"do": "diff_policy", "bundle": bundle}))?;
+        // Signing takes no ledger, so its nonce follows from no seed and its answer is not compared.
+        let sign = json!({"do": "sign_bundle", "bundle": bundle, "key": self.keys["org"]["pem"]});
+        let signed = self.driver.demand(&as_request(sign))?["signed"].take();
+        let mut activate = json!({"do": "activate_policy", "bundle": signed});
+        if diff["acknowledge"].is_string() && !one_in(&mut self.rng, 8) {
+            activate["acknowledge"] = diff["acknowledge"].clone();
+        }
+        self.ask(activate).map(drop)
     }
 
     fn operate(&mut self, held: &Held) -> Result<()> {
@@ -206,7 +243,11 @@ impl<'a> Player<'a> {
                 json!({"do": "register_agent", "subject": "agent:two", "keys": [held.key["public"]]}),
                 None,
             ),
-            5..8 => (json!({"do": "allocate", "chain": held.chain}), None),
+            5 => (
+                json!({"do": "block", "name": "team:one"}),
+                Some(json!({"do": "unblock", "name": "team:one"})),
+            ),
+            6..8 => (json!({"do": "allocate", "chain": held.chain}), None),
             _ => (json!({"do": "balance", "mandate": held.id}), None),
         };
         self.ask(request)?;

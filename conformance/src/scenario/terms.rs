@@ -25,7 +25,16 @@ pub fn root(rng: &mut Rng, approver: &Value) -> Value {
         "constraints": {
             "currency": "EUR", "max_budget": rng.u32(100..600), "max_unit_price": "20.5",
             "max_uses": rng.u32(10..40), "destinations": ["dock"],
-            "approval": [{"actions": ["pay"], "above": 30, "approvers": [approver], "required": 1}],
+            "approval": [{"actions": ["pay"], "above": 30, "above_total": rng.u32(150..400), "approvers": [approver], "required": 1}],
+            "args": {"read": {
+                "item": {"glob": "tool*"}, "from": {"one_of": ["A", "B"]}, "price": {"range": {"max": "20.5"}},
+                "count": {"range": {"above": 0}}, "extra": "any",
+            }},
+            "attributes": {"region": {"one_of": ["eu-west", "eu-north"], "optional": true}},
+            "quotas": [
+                {"meter": "tokens", "limit": rng.u32(100..400)},
+                {"meter": "uses", "limit": rng.u32(4..12), "per": "2m"},
+            ],
         },
     })
 }
@@ -33,7 +42,7 @@ pub fn root(rng: &mut Rng, approver: &Value) -> Value {
 pub fn child(rng: &mut Rng, now: u64) -> Value {
     let mut draft = json!({"subject": pick(rng, &["agent:one", "agent:two"]), "constraints": {}});
     for _ in 0..rng.u32(1..4) {
-        match rng.u32(..14) {
+        match rng.u32(..17) {
             0..4 => draft["constraints"]["max_budget"] = amount(rng, 150).into(),
             4..7 => draft["constraints"]["max_uses"] = rng.u32(..8).into(),
             7..9 => draft["ttl"] = pick(rng, &[json!(90), json!("5m"), json!("2d")]),
@@ -43,6 +52,14 @@ pub fn child(rng: &mut Rng, now: u64) -> Value {
             10 => draft["resources"] = json!([pick(rng, &["shop/tools", "shop", "shop*"])]),
             11 => draft["counterparties"] = json!(["A"]),
             12 => draft["not_before"] = (now + rng.u64(..60)).into(),
+            13 | 14 => {
+                let count = json!({"range": pick(rng, &[json!({"max": 2}), json!({"min": 0})])});
+                draft["constraints"]["args"] = json!({"read": {"count": count}})
+            }
+            15 => {
+                draft["constraints"]["quotas"] =
+                    json!([{"meter": "tokens", "limit": amount(rng, 150)}])
+            }
             _ => draft["constraints"][pick(rng, &["max_unit_price", "max_price"])] = json!(12.25),
         }
     }
@@ -97,14 +114,33 @@ pub fn facts(rng: &mut Rng) -> Value {
         "resource": mostly(rng, "shop/tools", "shops"), "counterparty": mostly(rng, json!("A"), json!(["B", "C"])),
         "destination": mostly(rng, json!(null), json!("moon")), "amount": amount(rng, 45),
         "unit_price": mostly(rng, "5", "20.51"), "currency": mostly(rng, "EUR", "USD"),
+        "usage": {"tokens": amount(rng, 20)},
     })
 }
 
 pub fn mapping(rng: &mut Rng) -> Value {
     json!({
         "resource": "shop/{item}", "counterparty": "{from}", "destination": "dock", "unit_price": "{price}",
-        "amount": "{price} * {count}", "currency": "EUR", "repeatable": one_in(rng, 4),
+        "amount": "{price} * {count}", "currency": "EUR", "usage": {"tokens": "{count} * 5"}, "repeatable": one_in(rng, 4),
     })
+}
+
+pub fn state(rng: &mut Rng) -> Value {
+    let attributes = json!({
+        "region": mostly(rng, "eu-west", "us-east"), "supplier_status": mostly(rng, "active", "removed"),
+    });
+    json!({"attributes": attributes, "scores": {"injection": mostly(rng, 0.03, 0.9)}, "version": "v7"})
+}
+
+pub fn bundle(rng: &mut Rng, version: u32, approver: &Value) -> Value {
+    let rules = [
+        json!({"name": "register", "actions": ["pay"], "effect": "deny", "unless": {"attributes": {"supplier_status": {"equals": "active"}}}}),
+        json!({"name": "large", "actions": "any", "effect": "deny", "when": {"amount": {"range": {"above": rng.u32(35..60)}}}}),
+        json!({"name": "odd", "risk": "critical", "effect": "require_approval", "when": {"scores": {"injection": {"range": {"above": 0.5}}}}, "approvers": [approver], "required": 1}),
+        json!({"name": "private", "risk": "read", "effect": "oblige", "obligations": [{"type": "redact", "fields": ["e_mail"]}]}),
+    ];
+    let rules: Value = rules.into_iter().filter(|_| rng.bool()).collect();
+    json!({"version": version, "tools": {"pay": {"risk": "critical"}, "read": {"risk": "read"}}, "rules": rules})
 }
 
 /// Changes a signed call in one way.
