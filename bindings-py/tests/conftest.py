@@ -1,5 +1,9 @@
+import asyncio
+import functools
+import itertools
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -48,6 +52,44 @@ def guard(ledger):
 @pytest.fixture
 def pay(guard):
     return guard(repeatable=True)(lambda euros, details=None: details)
+
+
+@pytest.fixture(params=["sync", "async"])
+def guarded(request):
+    """Puts a guard on a plain function, as it is or made async. The result is called plainly."""
+
+    def guarded(guard, function):
+        if request.param == "sync":
+            return guard(function)
+
+        @guard
+        @functools.wraps(function)
+        async def tool(*args, **kwargs):
+            return function(*args, **kwargs)
+
+        return lambda *args, **kwargs: asyncio.run(tool(*args, **kwargs))
+
+    return guarded
+
+
+@pytest.fixture
+def hang():
+    """A function that returns only once the test is over."""
+    over = threading.Event()
+    yield lambda: over.wait()
+    over.set()
+
+
+@pytest.fixture
+def activate(ledger, org):
+    """Makes a bundle with these fields the policy."""
+    versions = itertools.count(1)
+
+    def activate(**bundle):
+        signed = mandat.sign_bundle({"version": next(versions), **bundle}, org)
+        return ledger.activate_policy(signed, acknowledge=ledger.diff_policy(signed).acknowledge)
+
+    return activate
 
 
 @pytest.fixture

@@ -104,12 +104,18 @@ def test_a_denial_inside_an_async_tool_is_not_its_own(ledger, payer, guard, pay,
     eventually(lambda: ledger.reservation(raised.value.reservation).state == "held")
 
 
-def test_an_async_look_up_needs_an_async_tool(guard):
-    async def look_up():
+def test_an_async_look_up_or_handler_needs_an_async_tool(guard):
+    async def wait(*args):
         return {}
 
-    with pytest.raises(TypeError, match="async"):
-        guard(facts=look_up)(lambda euros: None)
+    for options in (
+        {"facts": wait},
+        {"state": wait},
+        {"before": {"a": wait}},
+        {"after": {"a": wait}},
+    ):
+        with pytest.raises(TypeError, match="async"):
+            guard(**options)(lambda euros: None)
 
 
 @pytest.mark.parametrize("cancels", [1, 3])

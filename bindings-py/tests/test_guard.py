@@ -104,6 +104,17 @@ def test_self_and_a_context_are_left_out_but_reach_the_look_up(payer, guard):
         ({"release_on": [KeyError()]}, TypeError, "release_on"),
         ({"release_on": "KeyError"}, TypeError, "release_on"),
         ({"final_amount": 5}, TypeError, "final_amount"),
+        ({"final_usage": {"tokens": 5}}, TypeError, "final_usage"),
+        ({"usage": {"tokens": "{max_tokens}"}}, MandatError, "max_tokens"),
+        ({"state": lambda sku: {}}, TypeError, "state takes 'sku'"),
+        ({"state_timeout": None}, TypeError, "state_timeout"),
+        ({"state_timeout": float("nan")}, ValueError, "state_timeout"),
+        ({"wait_for_approval": True}, TypeError, "wait_for_approval"),
+        ({"wait_for_approval": "5m"}, TypeError, "wait_for_approval"),
+        ({"wait_for_approval": -1}, ValueError, "wait_for_approval"),
+        ({"before": print}, TypeError, "before"),
+        ({"before": {"log": lambda obligation, args: (yield)}}, TypeError, "before"),
+        ({"after": {"log": None}}, TypeError, "after"),
     ],
 )
 def test_a_bad_option_is_refused_when_decorating(guard, options, error, words):
@@ -186,7 +197,9 @@ def test_an_approval_allows_one_call(issue, pay):
     with issue(approval=[{"actions": "any", "approvers": [boss], "required": 1}]):
         with pytest.raises(ApprovalRequired) as raised:
             pay(5)
-        with mandat.attempt(approvals=[mandat.approve(boss, raised.value.decision.input_digest)]):
+        with mandat.attempt(
+            approvals=[mandat.sign_approval(boss, raised.value.decision.input_digest)]
+        ):
             pay(5)
             with pytest.raises(ApprovalRequired):
                 pay(5)

@@ -18,6 +18,8 @@ def test_a_decision_has_the_plain_fields_of_the_wire(ledger, payer, signed):
     assert decision.input_digest.startswith("sha256:")
     assert type(decision.expires_at) is int
     assert decision.reservation.startswith("res_")
+    assert (decision.principal, decision.agent, decision.agents_above) == ("team:finance", None, [])
+    assert (decision.risk, decision.retry_at, decision.observed) == (None, None, False)
     assert decision.allowed
     assert pickle.loads(pickle.dumps(decision)) == decision
     with pytest.raises(dataclasses.FrozenInstanceError):
@@ -64,7 +66,8 @@ def test_every_result_has_the_fields_that_it_declares(ledger, payer, signed):
     results += [mandat.inspect(payer.chain)[0], ledger.suspend(payer), ledger.revoke(payer)]
     for result in results:
         declared = {field.name for field in dataclasses.fields(result)}
-        assert declared == vars(result).keys() - {"accounts"}
+        assert vars(result).keys() - {"accounts"} <= declared
+        assert dataclasses.asdict(result).keys() == declared
 
 
 def test_delegating_allocates_and_sharing_does_not(ledger, payer):
@@ -186,7 +189,7 @@ def test_a_key_is_saved_but_never_shown_or_pickled(org, tmp_path):
     with pytest.raises(TypeError):
         pickle.dumps(org)
     with pytest.raises(TypeError, match="private"):
-        mandat.approve(org.public, "sha256:" + "0" * 64)
+        mandat.sign_approval(org.public, "sha256:" + "0" * 64)
 
 
 def test_a_testing_ledger_repeats_itself_on_its_own_clock(org):

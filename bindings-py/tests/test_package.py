@@ -30,6 +30,14 @@ async def main() -> None:
     await Till().pay("1")
 """
 
+LIMITS = """
+import mandat
+
+mandat.lint(quotas=[{"meter": "uses", "limit": 5, "per": "1h"}], attributes={"region": "any"})
+mandat.lint(args={"send": {"to": {"each": {"mail_domain": "example.com"}}, "body": "any"}})
+mandat.lint(args={"read": {"path": {"undr": "/srv"}}})
+"""
+
 
 def test_the_module_is_the_command(run_python):
     assert "Usage: mandat" in run_python("-m", "mandat", "--help").stdout
@@ -50,6 +58,12 @@ def test_ctrl_c_ends_the_command_while_it_waits_for_input(org, path, command):
         waiting.stdin.flush()
         waiting.send_signal(signal.SIGINT)
         assert waiting.wait(20) == -signal.SIGINT
+
+
+def test_a_misspelt_limit_is_a_type_error(run_python):
+    report = run_python("-m", "mypy", "--strict", "-c", LIMITS).stdout
+    assert report.startswith("<string>:6: error")
+    assert "Found 1 error" in report
 
 
 def test_a_guard_keeps_the_types_of_its_tool(run_python):
@@ -76,6 +90,30 @@ def test_the_procurement_example_buys_once(run_python, tmp_path):
         "denied: BUDGET_EXCEEDED USES_EXHAUSTED",
         "left: 5800 EUR",
     ]
+
+
+def test_the_agent_with_files_and_http_stays_inside_its_limits(run_python):
+    assert run_python(CHECKOUT / "examples/python/files_and_http.py").stdout.splitlines() == [
+        "data/notes.txt: sales are up",
+        "data/../secret.txt: denied, ARGUMENT_NOT_ALLOWED",
+        "data/shortcut.txt: denied, ARGUMENT_NOT_ALLOWED",
+        "/api/report: 200 OK",
+        "/api/../admin: denied, ARGUMENT_NOT_ALLOWED",
+        "/api/old: 302 Found, see /admin",
+        "/admin: denied, ARGUMENT_NOT_ALLOWED",
+        "the server saw: /api/report /api/old",
+    ]
+
+
+def test_sub_agents_share_one_token_budget(run_python):
+    lines = run_python(CHECKOUT / "examples/python/token_budget.py").stdout.splitlines()
+    assert lines[:4] == [
+        "agent:researcher used 700 tokens; 1300 are left",
+        "agent:writer used 900 tokens; 400 are left",
+        "agent:critic was denied: QUOTA_EXCEEDED",
+        "agent:critic used 250 tokens; 150 are left",
+    ]
+    assert re.fullmatch(r"agent:writer can try again in \d+ seconds", lines[4])
 
 
 def test_the_binary_names_no_folder_of_its_builder():

@@ -9,18 +9,18 @@ use xshell::{Shell, cmd};
 const PROJECT: &str = "bindings-py/pyproject.toml";
 const SOURCE: &str = "bindings-py/python/mandat";
 const DRIVER: &str = "conformance/drivers/python.py";
-const EXAMPLE: &str = "examples/python";
+const EXAMPLES: &str = "examples/python";
 
 pub fn test(shell: &Shell) -> Result<()> {
     let (python, wheel) = installed(shell)?;
-    let code = ["bindings-py", EXAMPLE, "bench/python", "conformance/shared-file", DRIVER];
+    let code = ["bindings-py", EXAMPLES, "bench/python", "conformance/shared-file", DRIVER];
     cmd!(shell, "{python} -m ruff check --no-cache --config {PROJECT} {code...}").run()?;
     cmd!(shell, "{python} -m ruff format --check --no-cache --config {PROJECT} {code...}").run()?;
     let _cache = shell.push_env("MYPY_CACHE_DIR", folder(shell).join("mypy"));
-    cmd!(shell, "{python} -m mypy --config-file {PROJECT} {SOURCE} {DRIVER}").run()?;
+    cmd!(shell, "{python} -m mypy --config-file {PROJECT} {SOURCE} {DRIVER} {EXAMPLES}").run()?;
     cmd!(shell, "{python} -m mypy.stubtest --mypy-config-file {PROJECT} mandat._native").run()?;
     cmd!(shell, "{python} -m pytest --quiet bindings-py/tests").run()?;
-    run_example_elsewhere(shell, &wheel)
+    run_examples_elsewhere(shell, &wheel)
 }
 
 pub fn dist(shell: &Shell) -> Result<()> {
@@ -41,15 +41,17 @@ pub fn drivers(shell: &Shell) -> Result<Vec<(&'static str, Vec<String>)>> {
 }
 
 /// With nothing but the wheel, and no way to reach the checkout.
-fn run_example_elsewhere(shell: &Shell, wheel: &Path) -> Result<()> {
+fn run_examples_elsewhere(shell: &Shell, wheel: &Path) -> Result<()> {
     let elsewhere = shell.create_temp_dir()?;
-    for file in shell.read_dir(EXAMPLE)?.iter().filter(|file| file.is_file()) {
+    for file in shell.read_dir(EXAMPLES)?.iter().filter(|file| file.is_file()) {
         shell.copy_file(file, elsewhere.path())?;
     }
     let _inside = shell.push_dir(elsewhere.path());
     let python = environment(shell, &elsewhere.path().join("venv"))?;
     pip_install(shell, &python, &["--no-index", &wheel.to_string_lossy()])?;
-    cmd!(shell, "{python} procurement.py").run()?;
+    for example in ["procurement.py", "files_and_http.py", "token_budget.py"] {
+        cmd!(shell, "{python} {example}").run()?;
+    }
     Ok(shell.cmd(python.with_file_name("mandat")).args(["tree", "--ledger", "acme.db"]).run()?)
 }
 

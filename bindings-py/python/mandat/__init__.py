@@ -1,27 +1,72 @@
 """Mandat decides whether an AI agent may make one exact tool call, and makes sure that a tree of
 agents never holds or spends more than its root was given."""
 
+from ._approvals import ApprovalRequest, Need, sign_approval
 from ._authority import Authority, Link, inspect
-from ._balance import Balance, Meter, Revocation, Standing, Tree, Trees
+from ._balance import Balance, Meter, QuotaBalance, Revocation, Standing, Tree, Trees
 from ._context import attempt, current_reservation
-from ._decision import CallSummary, Decision, Explanation, Issue, PublicView
+from ._decision import (
+    Agent,
+    BareDecision,
+    CallSummary,
+    Decision,
+    Explanation,
+    Issue,
+    Obligation,
+    PublicView,
+    Risk,
+)
 from ._draft import lint
-from ._errors import ApprovalRequired, Denied, InnerDenied, MandatError, Unsettled
-from ._history import Event, Reservation
-from ._key import Key, approve
+from ._errors import ApprovalRequired, Denied, InnerDenied, MandatError, ObligationFailed, Unsettled
+from ._evidence import (
+    AuditReport,
+    Checkpoint,
+    Event,
+    Export,
+    Receipt,
+    SinkPosition,
+    Suggestion,
+    verify_export,
+    verify_receipt,
+)
+from ._key import Key
 from ._ledger import Ledger
 from ._mandate import Mandate
 from ._mapping import Mapping
+from ._operator import Registration
+from ._policy import (
+    ActiveBundle,
+    ActivePolicy,
+    CaseResult,
+    CaseResults,
+    OutcomeChange,
+    PolicyDiff,
+    PolicyOutcome,
+    sign_bundle,
+    test_bundle,
+)
+from ._reservation import Reservation
+from ._terms import Matcher, Quota, Terms
 
 __all__ = [
+    "ActiveBundle",
+    "ActivePolicy",
+    "Agent",
+    "ApprovalRequest",
     "ApprovalRequired",
+    "AuditReport",
     "Authority",
     "Balance",
+    "BareDecision",
     "CallSummary",
+    "CaseResult",
+    "CaseResults",
+    "Checkpoint",
     "Decision",
     "Denied",
     "Event",
     "Explanation",
+    "Export",
     "InnerDenied",
     "Issue",
     "Key",
@@ -30,17 +75,36 @@ __all__ = [
     "MandatError",
     "Mandate",
     "Mapping",
+    "Matcher",
     "Meter",
+    "Need",
+    "Obligation",
+    "ObligationFailed",
+    "OutcomeChange",
+    "PolicyDiff",
+    "PolicyOutcome",
     "PublicView",
+    "Quota",
+    "QuotaBalance",
+    "Receipt",
+    "Registration",
     "Reservation",
     "Revocation",
+    "Risk",
+    "SinkPosition",
     "Standing",
+    "Suggestion",
+    "Terms",
     "Tree",
     "Trees",
     "Unsettled",
-    "approve",
     "attempt",
     "current_reservation",
     "inspect",
     "lint",
+    "sign_approval",
+    "sign_bundle",
+    "test_bundle",
+    "verify_export",
+    "verify_receipt",
 ]

@@ -31,6 +31,9 @@ class Authority:
     max_uses: int | Literal["any"]
     max_delegation_depth: int
     approval: list[dict[str, Any]]
+    args: dict[str, dict[str, Any]]
+    attributes: dict[str, Any]
+    quotas: list[dict[str, Any]]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any, Generic, Literal, TypeVar
 
-from ._records import limit, moment, record
+from ._records import each, limit, moment, record
 
 N = TypeVar("N", Decimal, int)
 
@@ -20,6 +20,17 @@ class Meter(Generic[N]):
     set_aside: N
     available: N | Literal["any"]
     allocated: bool
+
+
+@dataclass(frozen=True)
+class QuotaBalance:
+    """A quota that the mandate states, and what is left of it. A rate has a period, `per`."""
+
+    meter: str
+    limit: Decimal
+    actions: list[str] | Literal["any"]
+    available: Decimal
+    per: str | None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +64,7 @@ class Balance:
     currency: str | None
     budget: Meter[Decimal]
     uses: Meter[int]
+    quotas: list[QuotaBalance]
 
 
 @dataclass(frozen=True)
@@ -107,4 +119,5 @@ _BALANCE: dict[str, Any] = {
     "expires_at": moment,
     "budget": _budget,
     "uses": _uses,
+    "quotas": each(QuotaBalance, limit=Decimal, available=Decimal),
 }

@@ -1,42 +1,71 @@
-"""The steps of one guarded call. Only `begin`, `commit`, `fail` and `release` use the ledger."""
+"""The steps of one guarded call.
 
+Only `begin`, `is_pending`, `commit`, `fail` and `release` use the ledger.
+"""
+
+import secrets
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from inspect import isasyncgen, isgenerator
+from time import monotonic
 from typing import Any
 
 from ._bridge import ask
 from ._context import Scope
-from ._decision import decision
+from ._deadline import Overdue
+from ._decision import Obligation, decision
 from ._entered import Block
-from ._errors import InnerDenied, MandatError, Unsettled, denial, denial_in, note
-from ._native import Handle, Json
+from ._errors import (
+    ApprovalRequired,
+    InnerDenied,
+    MandatError,
+    ObligationFailed,
+    Unsettled,
+    denial,
+    denial_in,
+    note,
+)
+from ._look_up import LookUp
+from ._native import Json
+from ._obligations import TIME_LIMIT
+from ._session import Session
 from ._tool import Tool
 
 _IMMUTABLE = frozenset({str, int, float, bool, type(None)})
+_POLL_SECONDS = 0.2
 
 
 class Call:
+    # The permit's, once there is one.
+    reservation = ""
+    obligations: list[Obligation]
+    # Of its `time_limit`, once the tool is to start.
+    deadline: float | None = None
+
+    _refusal: dict[str, object] | None = None
+    _look_up_error: Exception | None = None
+    _waits_until: float | None = None
+    _has_returned = False
+    _unreadable_cost: tuple[str, Exception] | None = None
+    _commit_error: MandatError | None = None
+
     def __init__(
         self,
-        ledger: Handle,
+        ledger: Session,
         tool: Tool,
         block: Block,
         scope: Scope,
         args: tuple[Any, ...],
         kwargs: dict[str, Any],
     ) -> None:
-        self.tool = tool
+        self.tool, self.on_disk = tool, ledger._on_disk
         self._ledger, self._block, self._outer = ledger, block, scope
-        self._fields = dict(scope.options)
+        self._fields: dict[str, Any] = dict(scope.options)
+        self.patience: float = self._fields.pop("wait_for_approval", tool.patience)
         if mandate := block.mandate:
             self._fields["mandate"] = mandate._handle
-        self._refusal: dict[str, object] | None = None
-        self._cause: Exception | None = None
-        self._reservation = ""
-        self._has_returned = False
 
         self._bound = tool.bind(args, kwargs)
         parameters = tool.checked_parameters(self._bound)
@@ -46,53 +75,95 @@ class Call:
             self._refusal = {"path": "args", "message": "cannot be copied"}
         self._bound.arguments.update(parameters)
         self._args = tool.args(parameters)
-        self._json = Json(self._args)
-        if not self._json.is_valid:
+        json = Json(self._args)
+        self._json: Json | None = json
+        if not json.is_valid:
             # `begin` gives the better denial, which names the value at fault.
             self._refusal = None
         elif name := tool.named_twice(self._bound):
             message = "names both a parameter and a member of **kwargs: rename one"
             self._refusal = {"path": f"args.{name}", "message": message}
-        # A look-up may cost or reveal something, so it is not run for a call that cannot be made.
-        self.needs_look_up = bool(
-            tool.look_up and mandate and self._json.is_valid and not self._refusal
-        )
+        self._can_be_made = json.is_valid and (mandate is not None or ledger._is_observing)
+
+    def may_look_up(self) -> bool:
+        """A look-up may cost or reveal something, so none runs for a call that cannot be made."""
+        return self._can_be_made and not self._refusal
+
+    def look_up(self, look_up: LookUp) -> Any:
+        return look_up(self._bound, self.args())
+
+    def args(self) -> dict[str, Any]:
+        """A copy for a look-up or a handler, so that it cannot change what the tool gets."""
+        return dict(_copied(self._args))
 
     @contextmanager
-    def looking_up(self) -> Iterator[None]:
+    def looking_up_facts(self) -> Iterator[None]:
         """A failure in this block becomes the call's denial."""
         try:
             with Scope({}, self._outer.reservation):
                 yield
         except Exception as error:
-            self._refusal, self._cause = {"look_up_failed": type(error).__name__}, error
+            self._refusal, self._look_up_error = {"look_up_failed": type(error).__name__}, error
 
-    def look_up(self) -> Any:
-        assert self.tool.look_up is not None
-        # On a copy of its own, so that it cannot change what the tool gets.
-        return self.tool.look_up(**self.tool.look_up_args(self._bound, _copied(self._args)))
-
-    def found(self, facts: object) -> None:
+    def found_facts(self, facts: object) -> None:
         self._fields["facts"] = facts
+
+    @contextmanager
+    def looking_up_state(self) -> Iterator[float]:
+        """Gives the deadline. What becomes of a failure in this block is for policy to say."""
+        self._look_up_error = None
+        try:
+            with self.under_its_mandate(), Scope({}, self._outer.reservation):
+                yield monotonic() + self.tool.state_timeout
+        except Overdue:
+            self.found_state({"failed": "timeout"})
+        except Exception as error:
+            self.found_state({"failed": type(error).__name__})
+            self._look_up_error = error
+
+    def found_state(self, state: object) -> None:
+        self._fields["state"] = {"failed": "nothing"} if state is None else state
 
     def begin(self) -> None:
         """Signs, authorizes and dispatches, or raises."""
-        answer = self._refuse(self._refusal) if self._refusal else self._decide()
-        if answer["reservation"] is None:
+        try:
+            answer = self._refuse(self._refusal) if self._refusal else self._decide()
+        except MandatError:
+            if not self._ledger._is_observing:
+                raise
+            # A closed ledger gives no permit, so this is an id of no record, like a denied call's.
+            answer = {"permit": {"reservation": f"res_{secrets.token_hex(16)}", "obligations": []}}
+        if (permit := answer.get("permit")) is None:
             error = denial(decision(answer))
             # Kept for a debugger, but out of tracebacks: its text may hold the arguments.
-            error.__context__ = self._cause
+            error.__context__ = self._look_up_error
             if self._block.cure:
                 note(error, self._block.cure)
             raise error from None
-        self._reservation = answer["reservation"]
+        self.reservation, self.obligations = permit["reservation"], permit["obligations"]
+
+    def pause(self) -> float:
+        """How long to sleep before asking about an approval again; 0 once patience has run out."""
+        if self._waits_until is None:
+            self._waits_until = monotonic() + self.patience
+        return max(0, min(self._waits_until - monotonic(), _POLL_SECONDS))
+
+    def is_pending(self, required: ApprovalRequired) -> bool:
+        try:
+            digest = required.decision.input_digest
+            return bool(
+                self._ledger._ask("approval_request", input_digest=digest)["status"] == "pending"
+            )
+        except MandatError:
+            # The request or the ledger is gone, and the next decision says what that means.
+            return False
 
     def under_its_mandate(self) -> Block:
-        """For the part of a call that is awaited, maybe under another mandate."""
+        """For the part of a call that is awaited or on a thread, maybe under another mandate."""
         return Block(self._block.mandate)
 
     def running(self) -> Scope:
-        return Scope({}, self._reservation)
+        return Scope({}, self.reservation)
 
     def run(self) -> Any:
         return self.tool.function(*self._bound.args, **self._bound.kwargs)
@@ -100,68 +171,93 @@ class Call:
     def cost(self, result: object) -> bytes | Json:
         """The body for `commit`. It raises if the tool has handed back work that is not done."""
         self._has_returned = True
+        # The core holds a call whose cost is not an object.
         if isgenerator(result) or isasyncgen(result) or isinstance(result, Future):
+            if self._ledger._is_observing:
+                return Json(None)
             kind = type(result).__name__
             raise TypeError(f"a guarded tool returned a {kind}, so its outcome is unknown")
-        if self.tool.final_amount is None:
-            return b""
-        try:
-            return Json(self.tool.final_amount(result))
-        except Exception as error:
-            # The core holds a call whose cost is not an amount.
-            self._cause = error
-            return Json(None)
+        cost = {}
+        for option, read in self.tool.costs.items():
+            try:
+                cost[option] = read(result)
+            except Exception as error:
+                self._unreadable_cost = option, error
+                return Json(None)
+        return Json(cost) if cost else b""
 
-    def commit(self, result: object, cost: bytes | Json) -> None:
+    def commit(self, cost: bytes | Json) -> None:
+        """A failure waits for `settled`, since it may carry only what the handlers leave."""
         try:
             self._finish("returned", cost)
         except MandatError as error:
-            unsettled = Unsettled(result, self._reservation, error)
-            if self._cause:
-                note(unsettled, f"final_amount raised {type(self._cause).__name__}.")
-            else:
-                source = "with what final_amount gave" if self.tool.final_amount else "the call"
-                note(unsettled, f"The ledger could not commit {source}: {error}")
-            raise unsettled from (self._cause or error)
+            self._commit_error = error
+
+    def settled(self, result: object) -> object:
+        error = self._commit_error
+        if error is None or self._ledger._is_observing:
+            return result
+        unsettled = Unsettled(result, self.reservation, error)
+        cause: Exception = error
+        if self._unreadable_cost:
+            option, cause = self._unreadable_cost
+            note(unsettled, f"{option} raised {type(cause).__name__}.")
+        else:
+            options = " and ".join(self.tool.costs)
+            source = f"with what {options} gave" if options else "the call"
+            note(unsettled, f"The ledger could not commit {source}: {error}")
+        # The cause's text may quote what an obligation took out of the result.
+        raise unsettled from (None if self.obligations else cause)
 
     def fail(self, error: BaseException) -> None:
-        did_nothing = not self._has_returned and isinstance(error, self.tool.release_on)
+        is_the_tools = not self._has_returned and not isinstance(error, Overdue)
+        did_nothing = is_the_tools and isinstance(error, self.tool.release_on)
         # If this fails too, the call stays dispatched, and the tool's exception matters more.
         with suppress(MandatError):
             self._finish("did_nothing" if did_nothing else "failed")
 
-    def raise_if_denied_inside(self, error: BaseException) -> None:
-        """A `Denied` from here would say that this tool did not run, and invite a retry."""
+    def raise_in_place_of(self, error: BaseException) -> None:
+        """An inner call's error that says "did not run" would invite a retry of this one."""
+        if isinstance(error, Overdue):
+            raise ObligationFailed(TIME_LIMIT, "timeout", self.reservation, ran=True) from None
+        if isinstance(error, ObligationFailed) and not error.ran:
+            why = "in a call that the tool made"
+            raise ObligationFailed(error.obligation, why, self.reservation, ran=True) from error
         if isinstance(error, Exception) and (denied := denial_in(error)):
-            raise InnerDenied(denied.decision, self._reservation) from error
+            raise InnerDenied(denied.decision, self.reservation) from error
 
     def release(self) -> None:
         """For a call whose tool was never started."""
-        if self._reservation:
+        if self.reservation:
             with suppress(MandatError):
                 self._finish("did_nothing")
 
     def _decide(self) -> Any:
-        tool = self.tool
-        request = {"ledger": self._ledger, "action": tool.action, "mapping": tool.mapping}
+        tool, ledger = self.tool, self._ledger._handle
+        request = {"ledger": ledger, "action": tool.action, "mapping": tool.mapping}
+        # A `Json` is sent once, and a call that has waited begins again.
+        json, self._json = self._json or Json(self._args), None
         try:
-            return ask({"op": "begin", **request, **self._fields}, self._json)
+            return ask(
+                {"op": "begin", **request, "handles": tool.handlers.kinds, **self._fields}, json
+            )
         except MandatError as error:
             issue = error.issues[0]
             if issue["reason"] == "LEDGER_UNAVAILABLE":
                 # The ledger is closed, so it cannot record a denial either.
                 raise
-        # The facts or the attempt could not be read.
+        # The facts, the state or the attempt could not be read.
         return self._refuse(
             {"reason": issue["reason"], "path": issue["path"], "message": issue["message"]}
         )
 
     def _refuse(self, refusal: dict[str, object]) -> Any:
-        return ask({"op": "refuse", "ledger": self._ledger, **refusal})
+        return self._ledger._ask("refuse", **refusal)
 
     def _finish(self, ending: str, cost: bytes | Json = b"") -> None:
-        call = {"ledger": self._ledger, "reservation": self._reservation}
-        ask({"op": "finish", **call, "mapping": self.tool.mapping, "tool": ending}, cost)
+        call = {"ledger": self._ledger._handle, "reservation": self.reservation}
+        tool = {"action": self.tool.action, "mapping": self.tool.mapping, "tool": ending}
+        ask({"op": "finish", **call, **tool}, cost)
 
 
 def _copied(values: dict[str, Any]) -> dict[str, Any]:

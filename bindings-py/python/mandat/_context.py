@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from ._bridge import given
+from ._deadline import Duration, seconds
 
 
 class Scope:
@@ -36,9 +37,12 @@ def attempt(
     purpose: str | None = None,
     idempotency_key: str | None = None,
     approvals: Sequence[str] | None = None,
+    wait_for_approval: Duration | None = None,
 ) -> Iterator[None]:
     """Gives these to the guarded calls in one `with` block, but not to those that they make."""
     options = given(purpose=purpose, idempotency_key=idempotency_key, approvals=approvals)
+    if wait_for_approval is not None:
+        options["wait_for_approval"] = seconds("wait_for_approval", wait_for_approval)
     outer = current_scope.get()
     with Scope(outer.options | options, outer.reservation):
         yield

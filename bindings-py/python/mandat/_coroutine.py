@@ -6,7 +6,7 @@ import sys
 from types import FunctionType, MethodType
 from typing import Any
 
-from ._tool import Function
+from ._signature import Function
 
 if sys.version_info >= (3, 12):
 

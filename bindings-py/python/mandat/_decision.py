@@ -5,9 +5,12 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any, Literal, TypedDict
 
-from ._records import moment, record
+from ._records import meters, moment, record, when_absent
 
 Effect = Literal["allow", "deny", "approval_required"]
+Risk = Literal["read", "write", "critical"]
+# Its "type", and whatever parameters that type has.
+Obligation = dict[str, Any]
 
 
 class _IssueDetails(TypedDict, total=False):
@@ -27,6 +30,13 @@ class Issue(_IssueDetails):
     message: str
 
 
+class Agent(TypedDict):
+    """A registered agent."""
+
+    id: str
+    version: str | None
+
+
 @dataclass(frozen=True)
 class PublicView:
     """All of a decision that an agent or a remote caller should get."""
@@ -35,14 +45,16 @@ class PublicView:
     effect: Effect
     code: str
     message: str
+    retry_at: int | None = None
 
     def __str__(self) -> str:
-        return f"{self.message} (decision {self.id})"
+        time = "" if self.retry_at is None else f"at {moment(self.retry_at):%Y-%m-%dT%H:%M:%SZ}; "
+        return f"{self.message} ({time}decision {self.id})"
 
 
-@dataclass(frozen=True)
-class Decision:
-    """The operator's view, with its fields as on the wire. It is true only if it allows."""
+@dataclass(frozen=True, kw_only=True)
+class BareDecision:
+    """A decision without its public view, as a receipt has it."""
 
     id: str
     effect: Effect
@@ -51,10 +63,17 @@ class Decision:
     evaluated_chain: list[str]
     input_digest: str | None
     policy_digest: str | None
-    obligations: list[str]
+    obligations: list[Obligation]
     expires_at: int
     reservation: str | None
-    public: PublicView
+    principal: str | None = None
+    principal_blocked: bool = False
+    agent: Agent | None = None
+    agents_above: list[Agent] = when_absent(list)
+    risk: Risk | None = None
+    state_version: str | None = None
+    retry_at: int | None = None
+    observed: bool = False
 
     @property
     def allowed(self) -> bool:
@@ -62,6 +81,13 @@ class Decision:
 
     def __bool__(self) -> bool:
         return self.allowed
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decision(BareDecision):
+    """The operator's view, with its fields as on the wire. It is true only if it allows."""
+
+    public: PublicView
 
 
 @dataclass(frozen=True)
@@ -77,9 +103,10 @@ class CallSummary:
     args: str
     facts: dict[str, Any]
     input_digest: str
+    state: dict[str, Any] = when_absent(dict)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Explanation(Decision):
     """A recorded decision, with its time, and its call if that could be read."""
 
@@ -88,7 +115,9 @@ class Explanation(Decision):
 
 
 def decision(fields: dict[str, Any]) -> Decision:
-    return record(Decision, fields, public=_public_view)
+    # Every `authorize` comes through here, and `record` is quicker with no readers.
+    fields["public"] = record(PublicView, fields["public"])
+    return record(Decision, fields)
 
 
 def explanation(fields: dict[str, Any]) -> Explanation:
@@ -100,8 +129,9 @@ def call_summary(fields: dict[str, Any]) -> CallSummary:
 
 
 def _facts(facts: dict[str, Any]) -> dict[str, Any]:
-    amounts = [name for name in ("amount", "unit_price") if facts.get(name) is not None]
-    return facts | {name: Decimal(facts[name]) for name in amounts}
+    readers: dict[str, Any] = {"amount": Decimal, "unit_price": Decimal, "usage": meters}
+    known = [name for name in readers if facts.get(name) is not None]
+    return facts | {name: readers[name](facts[name]) for name in known}
 
 
 def _public_view(fields: dict[str, Any]) -> PublicView:

@@ -51,6 +51,26 @@ class InnerDenied(MandatError):
         )
 
 
+class ObligationFailed(MandatError):
+    """An `obligation` was not met, so there is no result. If the tool `ran`, do not retry."""
+
+    def __init__(self, obligation: str, why: str, reservation: str, ran: bool) -> None:
+        self.obligation = obligation
+        self.reservation = reservation
+        self.ran = ran
+        unmet = failure("OBLIGATION_FAILED", f'the obligation "{obligation}" failed ({why})')
+        super().__init__(unmet.reason_codes, unmet.issues)
+        note(self, str(unmet))
+
+    def _text(self) -> str:
+        if not self.ran:
+            return f"an obligation could not be met, so the call did not run ({self.reservation})"
+        return (
+            "the call was started but an obligation could not be met, so do not repeat it "
+            f"({self.reservation})"
+        )
+
+
 class Unsettled(MandatError):
     """The tool ran and gave `result`, but the call could not be committed."""
 

@@ -1,14 +1,12 @@
-"""Private keys, and the approvals that people sign with them."""
+"""Private keys."""
 
 import os
-from datetime import timedelta
+from collections.abc import Iterable
 from typing import Any
 
-from ._bridge import ask, given, text_or_value
+from ._bridge import ask, text_or_value
 from ._native import Handle
 from ._values import simpler
-
-Ttl = timedelta | str | int
 
 
 class Key:
@@ -52,19 +50,15 @@ class Key:
 simpler.register(Key, lambda key: key.public)
 
 
-def approve(key: Key, input_digest: str, ttl: Ttl | None = None) -> str:
-    """Signs an approval of the one call that has this digest. It lasts 15 minutes by default."""
-    return str(ask(approval_request(key, input_digest, ttl)))
-
-
-def approval_request(key: Key, input_digest: str, ttl: Ttl | None) -> dict[str, object]:
-    return {"op": "approve", "key": private(key), "input_digest": input_digest, **given(ttl=ttl)}
-
-
 def private(key: Key) -> Handle:
     if not isinstance(key, Key):
         raise TypeError(f"a private mandat.Key is needed here, not a {type(key).__name__}")
     return key._handle
+
+
+def listed(keys: Iterable[Key | str]) -> object:
+    # One key is passed on whole, to be refused as no list, and not taken apart into its letters.
+    return keys if isinstance(keys, str | Key) else list(keys)
 
 
 def _described(fields: dict[str, Any]) -> Key:

@@ -1,56 +1,71 @@
 """One organisation's state, for its gates and operators."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
-from decimal import Decimal
-from typing import Any, Literal, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
-from . import _balance, _decision, _draft, _history, _mandate
-from ._balance import Balance, Revocation, Standing, Trees
+from . import _decision, _draft, _mandate, _reservation
+from ._approvals import Approvals
 from ._bridge import ask, given, text_or_value
-from ._decision import Decision, Explanation
+from ._deadline import Duration, seconds
+from ._decision import Decision
+from ._evidence import Evidence
 from ._guard import guarded
-from ._history import Event, Reservation
-from ._key import Key, Ttl, approval_request, private
+from ._key import Key, listed, private
 from ._mandate import Mandate
-from ._native import Handle, Json
-from ._tool import Exceptions, Function, Tool
+from ._native import Handle
+from ._obligations import After, Before, Handlers
+from ._operator import Operator
+from ._policy import Policy
+from ._reservation import Reservation
+from ._signature import Function
+from ._terms import Amount, Terms
+from ._tool import Exceptions, Tool
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 F = TypeVar("F", bound=Function)
-Amount = Decimal | int | float | str
 WireCall = Mapping[str, object] | str | bytes
 
 
-class Ledger:
-    """Trusted roots, revocations, capacity and events. Threads may share one.
+class Ledger(Operator, Approvals, Policy, Evidence):
+    """Trusted roots, revocations, capacity, policy and events. Threads may share one.
 
     Its methods wait for the disk without holding the GIL.
     """
 
-    __slots__ = ("_audience", "_handle", "_id", "_is_closed", "_on_disk")
-    _audience: str
-    _handle: Handle
-    _id: str
-    _is_closed: bool
-    _on_disk: bool
+    __slots__ = ()
 
     def __init__(self) -> None:
         raise TypeError("use Ledger.create(), Ledger.open() or Ledger.memory()")
 
     @staticmethod
-    def create(path: str | os.PathLike[str], roots: Iterable[Key | str]) -> "Ledger":
+    def create(path: str | os.PathLike[str], roots: Iterable[Key | str]) -> Ledger:
         """Makes a SQLite file that trusts `roots`, and never over an existing one."""
         request = {"op": "create", "path": os.fspath(path), "roots": listed(roots)}
         return described(ask(request), on_disk=True)
 
     @staticmethod
-    def open(path: str | os.PathLike[str]) -> "Ledger":
+    def open(path: str | os.PathLike[str]) -> Ledger:
         return described(ask({"op": "open", "path": os.fspath(path)}), on_disk=True)
 
     @staticmethod
-    def memory(roots: Iterable[Key | str]) -> "Ledger":
+    def memory(roots: Iterable[Key | str]) -> Ledger:
         """A ledger that ends with its process, and refuses use after a fork."""
         return described(ask({"op": "create", "roots": listed(roots)}), on_disk=False)
+
+    @staticmethod
+    def from_snapshot(snapshot: str | bytes, signers: Iterable[Key | str]) -> Ledger:
+        """A gate with no ledger. It allows only read-class tools, where nothing is counted."""
+        request = {"op": "from_snapshot", "signers": listed(signers)}
+        return described(ask(request, text_or_value(snapshot)), on_disk=False)
+
+    def refresh(self, snapshot: str | bytes) -> None:
+        """Gives such a gate a later snapshot. It keeps its nonces, and refuses an earlier one."""
+        self._ask("refresh", text_or_value(snapshot))
 
     @property
     def id(self) -> str:
@@ -60,9 +75,20 @@ class Ledger:
     def audience(self) -> str:
         return self._audience
 
-    def with_audience(self, audience: str) -> "Ledger":
+    @property
+    def is_observing(self) -> bool:
+        return self._is_observing
+
+    def with_audience(self, audience: str) -> Ledger:
         """The same ledger, as the gate of that name."""
         return described(self._ask("with", audience=audience), on_disk=self._on_disk)
+
+    def observing(self, subject: str) -> Ledger:
+        """The same ledger in observe mode: its guards record every call, and block none.
+
+        A call with no mandate is recorded under `subject`, for `suggest`.
+        """
+        return described(self._ask("with", observing=subject), on_disk=self._on_disk)
 
     def issue(
         self,
@@ -71,14 +97,24 @@ class Ledger:
         /,
         *,
         key: Key | None = None,
-        **terms: object,
+        **terms: Unpack[Terms],
     ) -> Mandate:
         """Signs a root mandate. `draft` is a dict, JSON text or a file, and `terms` override it.
 
         Its holder gets a new key, or `key`. With `proof_key=` alone it is for another process.
         """
         request = {"op": "issue", "ledger": self._handle, "key": private(signer)}
-        return _mandate.signed(request, draft, key, terms, self)
+        return _mandate.signed(request, _draft.read(draft), key, terms, self)
+
+    def renew(
+        self, signer: Key, root: Mandate | str, /, *, key: Key | None = None, **terms: Unpack[Terms]
+    ) -> Mandate:
+        """Signs a root again with a new `ttl`, on the same account, so that nothing is refilled.
+
+        `root` may be its chain. It keeps its holder and terms, unless `key` or `terms` differ.
+        """
+        request = {"op": "issue", "ledger": self._handle, "key": private(signer)}
+        return _mandate.signed(request | _mandate.renewing(root), b"", key, terms, self)
 
     def hold(self, chain: str, key: Key) -> Mandate:
         """Takes up a chain that was signed for `key`."""
@@ -89,9 +125,15 @@ class Ledger:
         action: str,
         *,
         facts: Function | None = None,
+        state: Function | None = None,
+        state_timeout: Duration = 2,
         exclude: Collection[str] = (),
         release_on: Exceptions = (),
         final_amount: Callable[[Any], Amount] | None = None,
+        final_usage: Callable[[Any], Mapping[str, Amount]] | None = None,
+        wait_for_approval: Duration = 0,
+        before: Mapping[str, Before] | None = None,
+        after: Mapping[str, After] | None = None,
         **mapping: object,
     ) -> Callable[[F], F]:
         """Decorates a tool, so that it runs only if the current mandate allows that very call.
@@ -99,17 +141,35 @@ class Ledger:
         Args:
             action: What a mandate must allow.
             facts: Looks up the call's facts, given the tool's arguments by name.
+            state: Looks up its `attributes`, `scores` and `version` in the same way.
+            state_timeout: The seconds after which that look-up has failed.
             exclude: Parameters that are not part of the call, such as a context.
             release_on: Exceptions which mean that nothing happened. Any other holds the call.
             final_amount: Gives the amount to commit, from the tool's result.
+            final_usage: Gives what the call really took from each meter, from the tool's result.
+            wait_for_approval: The seconds for which a call that needs approval waits for it.
+            before: For each type of obligation, what to call with it and the arguments.
+            after: The same with the result, which the handler returns or replaces.
             mapping: Templates such as `resource="sku:{sku}"`; also `read_only` and `repeatable`.
         """
         if not isinstance(action, str):
             raise TypeError('a guard needs its action, as in @ledger.guard("order.create")')
 
         def decorate(function: F) -> F:
-            tool = Tool(function, action, mapping, facts, exclude, release_on, final_amount)
-            return cast(F, guarded(tool, self._handle, self._on_disk))
+            tool = Tool(
+                function,
+                action,
+                mapping,
+                facts=facts,
+                state=state,
+                state_timeout=seconds("state_timeout", state_timeout),
+                exclude=exclude,
+                release_on=release_on,
+                costs=given(final_amount=final_amount, final_usage=final_usage),
+                patience=seconds("wait_for_approval", wait_for_approval),
+                handlers=Handlers(before, after),
+            )
+            return cast(F, guarded(tool, self))
 
         return decorate
 
@@ -121,103 +181,42 @@ class Ledger:
     def dispatch(self, reservation: str, call: WireCall) -> Reservation:
         """Comes directly before the side effect, and succeeds once."""
         answer = self._ask("dispatch", text_or_value(call), reservation=reservation)
-        return _history.reservation(answer)
+        return _reservation.reservation(answer)
 
     def cancel(self, reservation: str) -> Reservation:
         """Releases a call that has not been dispatched."""
-        return _history.reservation(self._ask("cancel", reservation=reservation))
+        return _reservation.reservation(self._ask("cancel", reservation=reservation))
 
     def settle(
         self,
         reservation: str,
         outcome: Literal["committed", "released", "held"],
         amount: Amount | None = None,
+        usage: Mapping[str, Amount] | None = None,
     ) -> Reservation:
-        """Says how a dispatched call ended. A commit with no amount is for what was reserved."""
-        fields = {"reservation": reservation, "outcome": outcome, **given(amount=amount)}
-        return _history.reservation(self._ask("settle", **fields))
-
-    def approve(self, key: Key, input_digest: str, ttl: Ttl | None = None) -> str:
-        """`mandat.approve`, on this ledger's clock."""
-        return str(ask(approval_request(key, input_digest, ttl) | {"ledger": self._handle}))
-
-    def allocate(self, chain: Mandate | str) -> Balance:
-        """Sets aside what a chain's leaf states, as `Mandate.delegate` does."""
-        text = chain.chain if isinstance(chain, Mandate) else chain
-        return _balance.balance(self._ask("allocate", text_or_value(text)))
-
-    def revoke(self, target: Mandate | Key | str) -> Revocation:
-        """Stops, for good, every chain that contains this mandate or key."""
-        return _balance.revocation(self._ask("revoke", target=target))
-
-    def suspend(self, target: Mandate | Key | str) -> Standing:
-        """Stops every chain that contains this mandate or key, until `resume`."""
-        return _balance.standing(self._ask("suspend", target=target, suspended=True))
-
-    def resume(self, target: Mandate | Key | str) -> Standing:
-        return _balance.standing(self._ask("suspend", target=target, suspended=False))
-
-    def balance(self, mandate: Mandate | str) -> Balance:
-        return _balance.balance(self._ask("balance", mandate=mandate))
-
-    def tree(self, mandate: Mandate | str | None = None) -> Trees:
-        """The balances under one mandate, or under every root."""
-        return _balance.trees(self._ask("tree", **given(mandate=mandate)))
-
-    def reservation(self, reservation: str) -> Reservation:
-        return _history.reservation(self._ask("reservation", reservation=reservation))
-
-    def unsettled(self) -> list[Reservation]:
-        """The calls that are still to be settled."""
-        return [_history.reservation(fields) for fields in self._ask("unsettled")]
-
-    def explain(self, decision: Decision | str) -> Explanation:
-        decision = decision.id if isinstance(decision, Decision) else decision
-        return _decision.explanation(self._ask("explain", decision=decision))
-
-    def events(self, last: int = 100) -> list[Event]:
-        """The latest events, oldest first."""
-        return [_history.event(fields) for fields in self._ask("events", last=last)]
-
-    def roots(self) -> list[str]:
-        return list(self._ask("roots"))
-
-    def add_root(self, key: Key | str) -> None:
-        self._ask("trust", key=key, trusted=True)
-
-    def remove_root(self, key: Key | str) -> None:
-        self._ask("trust", key=key, trusted=False)
-
-    def register_agent(self, subject: str, keys: Iterable[Key | str]) -> None:
-        """From now on, only these keys may hold a mandate with this subject."""
-        self._ask("register_agent", subject=subject, keys=listed(keys))
+        """Says how a dispatched call ended. What a commit leaves out is what was reserved."""
+        cost = given(amount=amount, usage=usage)
+        answer = self._ask("settle", reservation=reservation, outcome=outcome, **cost)
+        return _reservation.reservation(answer)
 
     def close(self) -> None:
         """Ends the use of this object, its guards, and delegation from its mandates."""
         self._is_closed = True
         ask({"op": "free", "handle": self._handle})
 
-    def __enter__(self) -> "Ledger":
+    def __enter__(self) -> Ledger:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<mandat.Ledger {self.id}>"
-
-    def _ask(self, op: str, body: bytes | Json = b"", /, **fields: object) -> Any:
-        return ask({"op": op, "ledger": self._handle, **fields}, body)
+        return f"<mandat.Ledger {self.id}{' observing' if self._is_observing else ''}>"
 
 
 def described(fields: dict[str, Any], on_disk: bool) -> Ledger:
     ledger = object.__new__(Ledger)
     ledger._handle, ledger._on_disk = Handle(fields["handle"]), on_disk
     ledger._id, ledger._audience = fields["id"], fields["audience"]
-    ledger._is_closed = False
+    ledger._is_closed, ledger._is_observing = False, fields["observing"]
     return ledger
-
-
-def listed(keys: Iterable[Key | str]) -> object:
-    # One key is passed on whole, to be refused as no list, and not taken apart into its letters.
-    return keys if isinstance(keys, str | Key) else list(keys)

@@ -13,9 +13,12 @@ from ._bridge import ask, given, text_or_value
 from ._errors import failure
 from ._key import Key, private
 from ._native import Handle, Json
+from ._terms import Terms
 from ._values import simpler
 
 if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
     from ._ledger import Ledger
 
 
@@ -56,7 +59,12 @@ class Mandate:
         return self._authority
 
     def delegate(
-        self, draft: _draft.Source = _draft.EMPTY, /, *, key: Key | None = None, **terms: object
+        self,
+        draft: _draft.Source = _draft.EMPTY,
+        /,
+        *,
+        key: Key | None = None,
+        **terms: Unpack[Terms],
     ) -> Mandate:
         """Signs a narrower child, and sets aside the budget and uses that it states.
 
@@ -66,10 +74,30 @@ class Mandate:
         return self._child(draft, key, terms, share=False)
 
     def share(
-        self, draft: _draft.Source = _draft.EMPTY, /, *, key: Key | None = None, **terms: object
+        self,
+        draft: _draft.Source = _draft.EMPTY,
+        /,
+        *,
+        key: Key | None = None,
+        **terms: Unpack[Terms],
     ) -> Mandate:
         """Like `delegate`, but sets nothing aside: the child shares what this one has left."""
         return self._child(draft, key, terms, share=True)
+
+    def renew(
+        self,
+        child: Mandate | str,
+        /,
+        *,
+        key: Key | None = None,
+        share: bool = False,
+        **terms: Unpack[Terms],
+    ) -> Mandate:
+        """Signs a child again with a new `ttl`, on the same account, so that nothing is refilled.
+
+        `child` may be its chain. It keeps its holder and terms, unless `key` or `terms` differ.
+        """
+        return signed(self._delegation(share) | renewing(child), b"", key, terms, self._ledger)
 
     def prove(
         self,
@@ -102,14 +130,16 @@ class Mandate:
         return f"<mandat.Mandate {self.subject!r} {self.id}>"
 
     def _child(
-        self, draft: _draft.Source, key: Key | None, terms: dict[str, object], share: bool
+        self, draft: _draft.Source, key: Key | None, terms: Mapping[str, object], share: bool
     ) -> Mandate:
-        if self._ledger is not None and self._ledger._is_closed:
-            raise failure("LEDGER_UNAVAILABLE", "is closed: open it again", "ledger")
         if isinstance(draft, str) and _draft.is_subject(draft):
             draft, terms = {}, dict(subject=draft, **terms)
-        request = {"op": "delegate", "mandate": self._handle, "share": share}
-        return signed(request, draft, key, terms, self._ledger)
+        return signed(self._delegation(share), _draft.read(draft), key, terms, self._ledger)
+
+    def _delegation(self, share: bool) -> dict[str, object]:
+        if self._ledger is not None and self._ledger._is_closed:
+            raise failure("LEDGER_UNAVAILABLE", "is closed: open it again", "ledger")
+        return {"op": "delegate", "mandate": self._handle, "share": share}
 
     def _describe(self, fields: dict[str, Any], ledger: Ledger | None) -> None:
         self._handle = Handle(fields["handle"])
@@ -123,13 +153,20 @@ simpler.register(Mandate, lambda mandate: mandate.id)
 
 def signed(
     request: Mapping[str, object],
-    draft: _draft.Source,
+    draft: bytes | Json,
     key: Key | None,
-    terms: dict[str, object],
+    terms: Mapping[str, object],
     ledger: Ledger | None,
 ) -> Mandate:
     holder = {} if key is None else {"holder": private(key)}
-    return described(ask({**request, "terms": terms, **holder}, _draft.read(draft)), ledger)
+    return described(ask({**request, "terms": terms, **holder}, draft), ledger)
+
+
+def renewing(old: Mandate | str) -> dict[str, object]:
+    # The bridge would take a number for a handle.
+    if not isinstance(old, Mandate | str):
+        raise TypeError(f"a Mandate or its chain is needed here, not a {type(old).__name__}")
+    return {"renews": old._handle if isinstance(old, Mandate) else old}
 
 
 def described(fields: dict[str, Any], ledger: Ledger | None) -> Mandate:

@@ -35,3 +35,7 @@ class Mapping:
         request = {"op": "facts", "mapping": self._handle, **given(facts=looked_up)}
         facts: dict[str, Any] = ask(request, Json(args))
         return facts
+
+    def attributes(self, args: abc.Mapping[str, object]) -> dict[str, Any]:
+        """What it adds to the `attributes` of such a call's `state`."""
+        return dict(ask({"op": "attributes", "mapping": self._handle}, Json(args)))

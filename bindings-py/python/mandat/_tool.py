@@ -1,19 +1,17 @@
 """A tool as its guard knows it. All that can be checked before a call is checked here."""
 
-import functools
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from inspect import BoundArguments, Parameter
 from typing import Any, get_args
 
 from ._bridge import ask
+from ._look_up import LookUp
 from ._native import Handle, Json
+from ._obligations import Handlers
+from ._signature import Function, is_async, is_generator, keywords
 
-Function = Callable[..., Any]
 Exceptions = type[BaseException] | Collection[type[BaseException]]
-
-_BY_NAME = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
-_VARIABLE = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
 
 class Tool:
@@ -22,20 +20,29 @@ class Tool:
         function: Function,
         action: str,
         mapping: dict[str, object],
-        look_up: Function | None,
+        *,
+        facts: Function | None,
+        state: Function | None,
+        state_timeout: float,
         exclude: Collection[str],
         release_on: Exceptions,
-        final_amount: Function | None,
+        costs: dict[str, Any],
+        patience: float,
+        handlers: Handlers,
     ) -> None:
         _check_function(function)
-        if final_amount is not None and (not callable(final_amount) or _is_async(final_amount)):
-            raise TypeError("final_amount must be a plain function of the tool's result")
+        for option, read in costs.items():
+            if not callable(read) or is_async(read):
+                raise TypeError(f"{option} must be a plain function of the tool's result")
         self.function, self.action = function, action
-        self.release_on, self.final_amount = _exceptions(release_on), final_amount
-        self.is_async = _is_async(function)
+        self.release_on, self.costs = _exceptions(release_on), costs
+        self.state_timeout, self.patience, self.handlers = state_timeout, patience, handlers
+        self.is_async = is_async(function)
+        if handlers.are_async and not self.is_async:
+            raise TypeError("a handler is an async function, so the tool must be one too")
         self.signature = inspect.signature(function)
         parameters = self.signature.parameters
-        self._keywords = _keywords(self.signature)
+        self._keywords = keywords(self.signature)
         self._is_plain = all(p.kind is Parameter.POSITIONAL_OR_KEYWORD for p in parameters.values())
         self._excluded = _excluded(list(parameters), exclude)
         self._class = _class_name(function, list(parameters))
@@ -47,9 +54,7 @@ class Tool:
                 name for name in parameters if name not in {*self._excluded, self._receiver}
             ]
         self.mapping = Handle(ask(request, Json(mapping))["handle"])
-        self.look_up = look_up
-        if look_up is not None:
-            self._check_look_up(look_up)
+        self.facts, self.state = self._look_up("facts", facts), self._look_up("state", state)
 
     def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> BoundArguments:
         """Every parameter's value, defaults included."""
@@ -86,56 +91,27 @@ class Tool:
         named = {name: value for name, value in parameters.items() if name != self._keywords}
         return {**parameters[self._keywords], **named}
 
-    def look_up_args(self, bound: BoundArguments, args: dict[str, Any]) -> dict[str, Any]:
-        """Those that the look-up names, even if excluded; with `**kwargs`, all the checked ones."""
-        known = bound.arguments | args
-        named = {name: known[name] for name in self._look_up_names if name in known}
-        return args | named if self._look_up_takes_all else named
+    def _look_up(self, option: str, function: Function | None) -> LookUp | None:
+        if function is None:
+            return None
+        if is_async(function) and not self.is_async:
+            raise TypeError(f"{option} is an async function, so the tool must be one too")
+        return LookUp(option, function, self.signature)
 
     def _is_receiver(self, value: object) -> bool:
         """False for a static method's argument that only has the name of one."""
         classes = type(value).__mro__ + (value.__mro__ if isinstance(value, type) else ())
         return any(each.__qualname__ == self._class for each in classes)
 
-    def _check_look_up(self, look_up: Function) -> None:
-        if _is_async(look_up) and not self.is_async:
-            raise TypeError("facts is an async function, so the tool must be one too")
-        signature = inspect.signature(look_up)
-        own = self.signature.parameters
-        fixed = look_up.keywords.keys() - own if isinstance(look_up, functools.partial) else set()
-        parameters = [each for each in signature.parameters.values() if each.name not in fixed]
-        self._look_up_names = [each.name for each in parameters if each.kind in _BY_NAME]
-        self._look_up_takes_all = _keywords(signature) is not None
-        for each in parameters:
-            # With a default, a misspelt name would go unnoticed, and the facts would be wrong.
-            may_be_keyword = self._keywords is not None and each.default is Parameter.empty
-            is_given = each.kind in _BY_NAME and (each.name in own or may_be_keyword)
-            if not is_given and each.kind not in _VARIABLE:
-                raise TypeError(
-                    f"facts takes {each.name!r}, but gets the tool's arguments by their names: "
-                    + ", ".join(self.signature.parameters)
-                )
-
 
 def _check_function(function: Function) -> None:
     if isinstance(function, staticmethod | classmethod):
         raise TypeError("put the guard below @staticmethod or @classmethod")
-    bodies = (function, inspect.unwrap(function), type(function).__call__)
-    if any(inspect.isgeneratorfunction(f) or inspect.isasyncgenfunction(f) for f in bodies):
+    if is_generator(function):
         raise TypeError(
             "a generator cannot be guarded, as it may run long after its decision, or never end: "
             "return a list, or guard the function that it calls"
         )
-
-
-def _is_async(function: Function) -> bool:
-    return any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
-
-
-def _keywords(signature: inspect.Signature) -> str | None:
-    """The name of the `**kwargs` parameter."""
-    parameters = signature.parameters.values()
-    return next((each.name for each in parameters if each.kind is Parameter.VAR_KEYWORD), None)
 
 
 def _excluded(names: list[str], exclude: Collection[str]) -> set[str]:

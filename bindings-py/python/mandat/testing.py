@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 
 from . import _ledger
 from ._bridge import ask, given
-from ._key import Key
+from ._key import Key, listed
 from ._ledger import Ledger
 from ._native import Handle
 from ._records import moment
 
-__all__ = ["Clock", "ledger"]
+__all__ = ["Clock", "ledger", "with_clock"]
 
 
 class Clock:
@@ -42,5 +42,10 @@ def ledger(
 ) -> Ledger:
     """The id must start with `test-`. The same seed gives the same keys, nonces and ids."""
     world = {"clock": (clock or Clock())._handle, "seed": seed}
-    request = {"op": "testing", "id": id, "roots": _ledger.listed(roots), **world}
+    request = {"op": "testing", "id": id, "roots": listed(roots), **world}
     return _ledger.described(ask(request), on_disk=False)
+
+
+def with_clock(ledger: Ledger, clock: Clock) -> Ledger:
+    """The same ledger on that clock, as for a gate from a testing ledger's snapshot."""
+    return _ledger.described(ledger._ask("with", clock=clock._handle), on_disk=ledger._on_disk)

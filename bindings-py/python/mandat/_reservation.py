@@ -1,17 +1,17 @@
-"""What the ledger has recorded: reservations and events."""
+"""The capacity taken for one allowed call."""
 
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from typing import Any, Literal
 
-from ._decision import CallSummary, call_summary
-from ._records import moment, record
+from ._decision import CallSummary, Obligation, call_summary
+from ._records import meters, moment, record, when_absent
 
 
 @dataclass(frozen=True)
 class Reservation:
-    """The capacity taken for one allowed call."""
+    """`committed` and `used` are what its commit said that it really took."""
 
     id: str
     state: Literal["reserved", "dispatched", "held", "committed", "released"]
@@ -23,21 +23,10 @@ class Reservation:
     expires_at: datetime
     approvers: list[str]
     repeatable: bool
-
-
-@dataclass(frozen=True)
-class Event:
-    """`event` is the kind, such as "decided", and `details` its other fields as plain JSON."""
-
-    at: datetime
-    event: str
-    details: dict[str, Any]
+    used: dict[str, Decimal] = when_absent(dict)
+    obligations: list[Obligation] = when_absent(list)
 
 
 def reservation(fields: dict[str, Any]) -> Reservation:
     times = {"reserved_at": moment, "expires_at": moment}
-    return record(Reservation, fields, committed=Decimal, call=call_summary, **times)
-
-
-def event(fields: dict[str, Any]) -> Event:
-    return Event(moment(fields.pop("at")), fields.pop("event"), fields)
+    return record(Reservation, fields, committed=Decimal, used=meters, call=call_summary, **times)

@@ -1,0 +1,129 @@
+"""The steps of an async call in order, so that it is settled wherever it is cancelled."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from concurrent.futures import wait
+from functools import partial
+from inspect import isawaitable
+from typing import Any, TypeVar
+
+from ._call import Call
+from ._deadline import in_thread, within_async
+from ._errors import ApprovalRequired, MandatError
+from ._look_up import LookUp
+from ._obligations import deadline, meeting, paired
+from ._workers import clean_up, outcome, submit
+
+T = TypeVar("T")
+
+
+async def make(call: Call) -> Any:
+    await _admit(call)
+    if call.obligations:
+        await _before(call)
+    return await conclude(call, call.run)
+
+
+async def conclude(call: Call, start: Callable[[], Awaitable[Any]]) -> Any:
+    try:
+        with call.under_its_mandate(), call.running():
+            if call.deadline is None:
+                result = await _awaited(start())
+            else:
+                result = await within_async(call.deadline, lambda: _awaited(start()))
+        cost = call.cost(result)
+    except BaseException as error:
+        await _end(call, partial(call.fail, error), error)
+        call.raise_in_place_of(error)
+        raise
+    await _ask(call, partial(call.commit, cost))
+    return call.settled(await _after(call, result) if call.obligations else result)
+
+
+async def _admit(call: Call) -> None:
+    while True:
+        if call.tool.facts or call.tool.state:
+            await _look_up(call)
+        try:
+            return await _begin_in_worker(call) if call.on_disk else call.begin()
+        except ApprovalRequired as required:
+            if not await _is_answered_in_time(call, required):
+                raise
+
+
+async def _look_up(call: Call) -> None:
+    facts, state = call.tool.facts, call.tool.state
+    if facts and call.may_look_up():
+        with call.under_its_mandate(), call.looking_up_facts():
+            call.found_facts(await _awaited(call.look_up(facts)))
+    if state and call.may_look_up():
+        with call.looking_up_state() as until:
+            call.found_state(await within_async(until, partial(_state, call, state)))
+
+
+async def _state(call: Call, state: LookUp) -> object:
+    look_up = partial(call.look_up, state)
+    # On the loop, a plain function that hangs could not be given up on.
+    return await _awaited(look_up() if state.is_async else asyncio.wrap_future(in_thread(look_up)))
+
+
+async def _begin_in_worker(call: Call) -> None:
+    beginning = submit(call.begin)
+
+    def release() -> None:
+        wait([beginning])
+        call.release()
+
+    try:
+        await outcome(beginning)
+    except MandatError:
+        raise
+    except BaseException as interruption:
+        if not beginning.cancel():
+            await clean_up(release, interruption)
+        raise
+
+
+async def _is_answered_in_time(call: Call, required: ApprovalRequired) -> bool:
+    while pause := call.pause():
+        await asyncio.sleep(pause)
+        if not await _ask(call, partial(call.is_pending, required)):
+            return True
+    return False
+
+
+async def _before(call: Call) -> None:
+    try:
+        with call.under_its_mandate(), call.running():
+            for handler, obligation in paired(call.tool.handlers.before, call.obligations):
+                with meeting(obligation, call.reservation, ran=False):
+                    await _awaited(handler(obligation, call.args()))
+    except BaseException as error:
+        await _end(call, call.release, error)
+        raise
+    call.deadline = deadline(call.obligations)
+
+
+async def _after(call: Call, result: object) -> object:
+    with call.under_its_mandate(), call.running():
+        for handler, obligation in paired(call.tool.handlers.after, call.obligations):
+            with meeting(obligation, call.reservation, ran=True):
+                result = await _awaited(handler(obligation, result))
+    return result
+
+
+async def _awaited(answer: object) -> object:
+    while isawaitable(answer):
+        answer = await answer
+    return answer
+
+
+async def _ask(call: Call, step: Callable[[], T]) -> T:
+    return await outcome(submit(step)) if call.on_disk else step()
+
+
+async def _end(call: Call, settle: Callable[[], None], cause: BaseException) -> None:
+    if call.on_disk:
+        await clean_up(settle, cause)
+    else:
+        settle()

@@ -1,0 +1,76 @@
+"""Giving up on work that hangs. A deadline is a time on `time.monotonic`."""
+
+import asyncio
+import math
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future, wait
+from contextvars import copy_context
+from datetime import timedelta
+from time import monotonic
+from typing import TypeVar
+
+T = TypeVar("T")
+Duration = timedelta | float
+
+
+class Overdue(Exception):
+    """Not a `TimeoutError`, which the work itself may raise."""
+
+
+def seconds(option: str, duration: Duration) -> float:
+    length = duration.total_seconds() if isinstance(duration, timedelta) else duration
+    if isinstance(length, bool) or not isinstance(length, int | float):
+        raise TypeError(f"{option} must be a timedelta, or a number of seconds")
+    if not 0 <= length < math.inf:
+        raise ValueError(f"{option} must be finite, and not negative")
+    return length
+
+
+def within(deadline: float, work: Callable[[], T]) -> T:
+    """A thread cannot be stopped, so overdue work is left to end by itself."""
+    job = in_thread(work)
+    if not wait([job], min(deadline - monotonic(), threading.TIMEOUT_MAX)).done:
+        raise Overdue
+    return job.result()
+
+
+async def within_async(deadline: float, work: Callable[[], Awaitable[T]]) -> T:
+    """Overdue work is cancelled. Unlike `wait_for`, this does not wait for it to obey."""
+
+    async def punctual() -> T:
+        result = await work()
+        # Work that blocks the loop also keeps the timer from firing.
+        if monotonic() > deadline:
+            raise Overdue
+        return result
+
+    task = unwatched(asyncio.create_task(punctual()))
+    try:
+        await asyncio.wait([task], timeout=deadline - monotonic())
+    finally:
+        was_running = task.cancel()
+    if was_running:
+        raise Overdue
+    return task.result()
+
+
+def in_thread(work: Callable[[], T]) -> Future[T]:
+    """On a daemon, since a pool's threads would keep the process from exiting."""
+    job: Future[T] = Future()
+    job.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            job.set_result(work())
+        except BaseException as error:
+            job.set_exception(error)
+
+    threading.Thread(target=copy_context().run, args=(run,), name="mandat", daemon=True).start()
+    return job
+
+
+def unwatched(future: asyncio.Future[T]) -> asyncio.Future[T]:
+    """Takes its exception, which keeps asyncio from logging one that nobody waits for any more."""
+    future.add_done_callback(lambda _: future.cancelled() or future.exception())
+    return future

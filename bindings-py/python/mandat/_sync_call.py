@@ -1,0 +1,107 @@
+"""The steps of a plain function's call in order, so that it is settled however its tool ends."""
+
+import asyncio
+import time
+from inspect import isawaitable, iscoroutine
+from typing import Any
+
+from . import _async_call
+from ._call import Call
+from ._deadline import within
+from ._errors import ApprovalRequired, note
+from ._obligations import deadline, meeting, paired
+
+
+def make(call: Call) -> Any:
+    _admit(call)
+    if call.obligations:
+        _before(call)
+    try:
+        result = _run(call)
+        if isawaitable(result):
+            rest = _async_call.conclude(call, lambda: result)
+            # A future runs whether or not it is awaited, so its settlement must too.
+            return result.get_loop().create_task(rest) if asyncio.isfuture(result) else rest
+        cost = call.cost(result)
+    except BaseException as error:
+        call.fail(error)
+        call.raise_in_place_of(error)
+        raise
+    call.commit(cost)
+    return call.settled(_after(call, result) if call.obligations else result)
+
+
+def _admit(call: Call) -> None:
+    while True:
+        if call.tool.facts or call.tool.state:
+            _look_up(call)
+        try:
+            return call.begin()
+        except ApprovalRequired as required:
+            if not _is_answered_in_time(call, required):
+                raise
+
+
+def _look_up(call: Call) -> None:
+    facts, state = call.tool.facts, call.tool.state
+    if facts and call.may_look_up():
+        with call.looking_up_facts():
+            call.found_facts(call.look_up(facts))
+    if state and call.may_look_up():
+        with call.looking_up_state() as until:
+            call.found_state(within(until, lambda: call.look_up(state)))
+
+
+def _is_answered_in_time(call: Call, required: ApprovalRequired) -> bool:
+    if call.patience and _is_on_a_loop():
+        cure = "make the tool async, or call it on a thread"
+        note(required, f"It did not wait for approval, which would block the event loop: {cure}.")
+        return False
+    while pause := call.pause():
+        time.sleep(pause)
+        if not call.is_pending(required):
+            return True
+    return False
+
+
+def _is_on_a_loop() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
+
+
+def _before(call: Call) -> None:
+    try:
+        for handler, obligation in paired(call.tool.handlers.before, call.obligations):
+            with call.running(), meeting(obligation, call.reservation, ran=False):
+                _done(handler(obligation, call.args()))
+    except BaseException:
+        call.release()
+        raise
+    call.deadline = deadline(call.obligations)
+
+
+def _run(call: Call) -> Any:
+    with call.running():
+        if call.deadline is None:
+            return call.run()
+        with call.under_its_mandate():
+            return within(call.deadline, call.run)
+
+
+def _after(call: Call, result: object) -> object:
+    for handler, obligation in paired(call.tool.handlers.after, call.obligations):
+        with call.running(), meeting(obligation, call.reservation, ran=True):
+            result = _done(handler(obligation, result))
+    return result
+
+
+def _done(answer: object) -> object:
+    """Nothing here can await a handler, so one that wants that has not met its obligation."""
+    if isawaitable(answer):
+        if iscoroutine(answer):
+            answer.close()
+        raise TypeError("a handler returned an awaitable, so the tool must be an async function")
+    return answer
