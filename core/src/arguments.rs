@@ -13,15 +13,20 @@ pub(crate) struct CheckedArguments {
     issues: Vec<Issue>,
     /// Each with the index of the link that limits it.
     unresolved: Vec<(usize, PathToResolve)>,
+    /// Whether the matchers are still to be run.
+    pub is_put_off: bool,
 }
 
 impl CheckedArguments {
-    pub fn new(chain: &VerifiedChain, action: &str, args: &Value) -> Self {
+    pub fn new(chain: &VerifiedChain, action: &str, args: &Value, is_stranger: bool) -> Self {
         let (mut issues, mut unresolved) = (Vec::new(), Vec::new());
         for (index, link) in chain.links().iter().enumerate() {
             // What a child inherits whole is checked at the link that states it.
             let stated = link.link().terms.constraints.args.get(action);
             let Some(named) = stated.and(link.authority().args.get(action)) else { continue };
+            if is_stranger {
+                return CheckedArguments { is_put_off: true, ..Self::default() };
+            }
             let mut paths = 0;
             let outcome = named.check(args, &mut |path, folders| {
                 paths += 1;
@@ -44,7 +49,7 @@ impl CheckedArguments {
         if !issues.is_empty() {
             unresolved.clear();
         }
-        CheckedArguments { issues, unresolved }
+        CheckedArguments { issues, unresolved, is_put_off: false }
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {
@@ -63,8 +68,8 @@ impl CheckedArguments {
 
     pub fn report(&self, issues: &mut Vec<Issue>) {
         issues.extend_from_slice(&self.issues);
-        if !self.unresolved.is_empty() {
-            let message = "the gate has not resolved the links in this call's paths";
+        if self.is_put_off || !self.unresolved.is_empty() {
+            let message = "the gate has not finished checking the arguments: try again";
             issues.push(Issue::new(Reason::ArgumentNotAllowed, message).at("args"));
         }
     }

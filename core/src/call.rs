@@ -6,8 +6,8 @@ use crate::json::{self, Dialect, Fields, Value};
 use crate::jws::Signed;
 use crate::proof::{Proof, SignedProof, canonical_args};
 use crate::{
-    BusinessState, Chain, ChainCache, Digest, Error, Facts, Issue, MandateId, Policy, PublicKey,
-    Reason, SignedBundle, Text, Time, VerifiedChain,
+    BusinessState, Chain, ChainCache, Digest, Error, Facts, Issue, MandateId, Mapping, Policy,
+    PublicKey, Reason, SignedBundle, Text, Time, VerifiedChain,
 };
 use crate::{chain, limits};
 use alloc::{format, string::String, sync::Arc, vec::Vec};
@@ -160,7 +160,13 @@ impl VerifiedCall {
         cache: &dyn ChainCache,
         policy: &Arc<Policy>,
     ) -> Result<Self, Error> {
-        ParsedCall::read(call, cache)?.verify(policy)
+        ParsedCall::read(call, cache)?.verify(policy, cache.meets_strangers())
+    }
+
+    /// Whether its arguments are still to be checked. Once its root is known to be trusted, verify it
+    /// again with its own chain as the cache.
+    pub fn awaits_trust(&self) -> bool {
+        self.arguments.is_put_off
     }
 
     /// The paths that a gate must follow the links in, before [`VerifiedCall::resolve`]. Some may repeat.
@@ -239,7 +245,7 @@ impl<'a> ParsedCall<'a> {
         })
     }
 
-    fn verify(self, policy: &Arc<Policy>) -> Result<VerifiedCall, Error> {
+    fn verify(self, policy: &Arc<Policy>, meets_strangers: bool) -> Result<VerifiedCall, Error> {
         let ParsedCall {
             chain,
             proof: SignedProof { signed, proof, nonce },
@@ -287,7 +293,7 @@ impl<'a> ParsedCall<'a> {
         };
         Ok(VerifiedCall {
             approvals: approvals.into_iter().map(|(_, approval)| approval).collect(),
-            repeatable,
+            repeatable: repeatable || policy.mapping(action).is_some_and(Mapping::is_repeatable),
             issued_at: proof.issued_at,
             expires_at: proof.expires_at,
             unsigned_field,
@@ -297,7 +303,12 @@ impl<'a> ParsedCall<'a> {
                 .map(|key| Digest::of_parts(&[&signed.signer.0, key.as_bytes()])),
             fingerprint: summary.fingerprint(),
             canonical_args,
-            arguments: CheckedArguments::new(&chain, action, values),
+            arguments: CheckedArguments::new(
+                &chain,
+                action,
+                values,
+                meets_strangers && chain.has_new_links(),
+            ),
             handles,
             policy: policy.clone(),
             as_in_catalog,

@@ -13,6 +13,12 @@ use serde::{Serialize, Serializer};
 pub trait ChainCache {
     /// The chain with exactly this text.
     fn get(&self, text: &str) -> Option<VerifiedChain>;
+
+    /// Whether a chain that it lacks may be a stranger's. The matchers of such a chain are not run,
+    /// since anyone can sign costly ones: see [`crate::VerifiedCall::awaits_trust`].
+    fn meets_strangers(&self) -> bool {
+        false
+    }
 }
 
 /// Knows no chain.

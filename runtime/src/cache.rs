@@ -32,6 +32,10 @@ impl ChainCache for VerifiedChains {
     fn get(&self, text: &str) -> Option<VerifiedChain> {
         self.0.get(text)
     }
+
+    fn meets_strangers(&self) -> bool {
+        true
+    }
 }
 
 /// A chain that stands for its text.

@@ -7,14 +7,17 @@ use crate::{
     Amount, Call, Decision, DecisionId, Denied, Error, Facts, Ledger, Outcome, Permit, Reservation,
     ReservationId, Usage, VerifiedCall,
 };
-use mandat_core::Policy;
-use mandat_core::ledger::{Authorize, Begin, Cancel, Dispatch, Settle};
+use mandat_core::ledger::{Authorize, Begin, Cancel, Dispatch, IsTrusted, Settle};
+use mandat_core::{ChainCache, Policy};
 use std::sync::Arc;
 
 /// Verifies a call under a policy. It runs again if that turns out to be out of date.
-pub(crate) trait Verify: Fn(&Arc<Policy>) -> Result<VerifiedCall, Error> + Sync {}
+pub(crate) trait Verify:
+    Fn(&dyn ChainCache, &Arc<Policy>) -> Result<VerifiedCall, Error> + Sync
+{
+}
 
-impl<F: Fn(&Arc<Policy>) -> Result<VerifiedCall, Error> + Sync> Verify for F {}
+impl<F: Fn(&dyn ChainCache, &Arc<Policy>) -> Result<VerifiedCall, Error> + Sync> Verify for F {}
 
 /// Whether an allow is dispatched in the same transaction.
 #[derive(Clone, Copy)]
@@ -26,19 +29,19 @@ pub(crate) enum Then {
 impl Ledger {
     /// Decides a call and, if it is allowed, reserves its cost. Whatever fails, the answer is a denial.
     pub fn authorize(&self, call: &Call) -> Decision {
-        at_once(self.session().decide(&|policy| call.verify(self.chains(), policy), Then::Wait))
+        at_once(self.session().decide(&verifier_of(call), Then::Wait))
     }
 
     /// [`Ledger::authorize`] for a call's JSON text.
     pub fn authorize_json(&self, call: impl AsRef<[u8]>) -> Decision {
         let call = Value::parse(call.as_ref());
-        at_once(self.session().decide(&self.verifier(call.as_ref()), Then::Wait))
+        at_once(self.session().decide(&verifier(call.as_ref()), Then::Wait))
     }
 
     /// Checks an allowed call once more, directly before its side effect. It succeeds once, and
     /// a refusal releases the reservation.
     pub fn dispatch(&self, reservation: ReservationId, call: &Call) -> Result<Reservation, Error> {
-        at_once(self.session().dispatch(reservation, &|policy| call.verify(self.chains(), policy)))
+        at_once(self.session().dispatch(reservation, &verifier_of(call)))
     }
 
     /// [`Ledger::dispatch`] for a call's JSON text.
@@ -48,13 +51,12 @@ impl Ledger {
         call: impl AsRef<[u8]>,
     ) -> Result<Reservation, Error> {
         let call = Value::parse(call.as_ref());
-        at_once(self.session().dispatch(reservation, &self.verifier(call.as_ref())))
+        at_once(self.session().dispatch(reservation, &verifier(call.as_ref())))
     }
 
     /// Authorizes and dispatches in one transaction, for a tool that is run at once.
     pub fn begin(&self, call: &Call) -> Result<Permit, Denied> {
-        let verify = |policy: &Arc<Policy>| call.verify(self.chains(), policy);
-        Permit::new(self, at_once(self.session().decide(&verify, Then::Dispatch)))
+        Permit::new(self, at_once(self.session().decide(&verifier_of(call), Then::Dispatch)))
     }
 
     /// Releases a reservation that was never dispatched.
@@ -94,12 +96,16 @@ impl Ledger {
     pub(crate) fn settlement(&self, id: ReservationId, outcome: Outcome, usage: Usage) -> Settle {
         Settle { id, outcome, usage, actor: self.actor() }
     }
+}
 
-    pub(crate) fn verifier<'a>(&'a self, call: Result<&'a Value<'a>, &'a Error>) -> impl Verify {
-        move |policy: &Arc<Policy>| {
-            VerifiedCall::from_value(call.map_err(Error::clone)?, self.chains(), policy)
-        }
+pub(crate) fn verifier<'a>(call: Result<&'a Value<'a>, &'a Error>) -> impl Verify {
+    move |cache: &dyn ChainCache, policy: &Arc<Policy>| {
+        VerifiedCall::from_value(call.map_err(Error::clone)?, cache, policy)
     }
+}
+
+fn verifier_of(call: &Call) -> impl Verify {
+    |cache: &dyn ChainCache, policy: &Arc<Policy>| call.verify(cache, policy)
 }
 
 impl Session<'_> {
@@ -152,7 +158,14 @@ impl Session<'_> {
         verify: &impl Verify,
         policy: &Arc<Policy>,
     ) -> Result<VerifiedCall, Error> {
-        let mut call = verify(policy);
+        let mut call = verify(self.ledger.chains(), policy);
+        if let Ok(first) = &call
+            && first.awaits_trust()
+            && self.run(&IsTrusted(first.chain().root().signer())).await?
+        {
+            self.ledger.chains().remember(first.chain());
+            call = verify(first.chain(), policy);
+        }
         if let Ok(call) = &mut call {
             self.resolve(call).await;
         }

@@ -30,14 +30,19 @@ impl Session<'_> {
     async fn real_path(self, path: &str) -> Option<String> {
         let cuts = path.rmatch_indices(['/', '\\']).map(|(at, _)| path.split_at(at.max(1)));
         let in_this_folder = (!path.starts_with('/')).then_some((".", path));
-        for (above, below) in [(path, "")].into_iter().chain(cuts).chain(in_this_folder) {
+        let splits: Vec<_> = [(path, "")].into_iter().chain(cuts).chain(in_this_folder).collect();
+        // Nothing exists under what does not, so after the path itself, halving finds that folder.
+        let (mut missing, mut found, mut nearest) = (0, splits.len(), None);
+        while missing < found {
+            let middle = if missing == 0 { 0 } else { missing.midpoint(found) };
+            let (above, below) = splits[middle];
             match self.look_at(above).await {
-                Found::At(real) => return Some(format!("{real}/{below}")),
-                Found::Missing => {}
+                Found::At(real) => (found, nearest) = (middle, Some(format!("{real}/{below}"))),
+                Found::Missing => missing = middle + 1,
                 Found::Unknown => return None,
             }
         }
-        None
+        nearest
     }
 
     #[cfg(not(target_family = "wasm"))]

@@ -73,8 +73,7 @@ impl<'a> ToolCall<'a> {
         let mut call = mandate.call(intent, facts)?;
         (call.approvals, call.state, call.handles) =
             (approvals.to_vec(), state, self.handles.to_vec());
-        call.repeatable = self.mapping.is_repeatable()
-            || policy.mapping(action).is_some_and(Mapping::is_repeatable);
+        call.repeatable = self.mapping.is_repeatable();
         call.verify(mandate.links(), policy)
     }
 }
@@ -110,7 +109,7 @@ impl Ledger {
 impl Session<'_> {
     pub async fn begin_tool(self, call: &ToolCall<'_>) -> Decision {
         let audience = self.ledger.audience();
-        let decision = self.decide(&|policy| call.sign(audience, policy), Then::Dispatch).await;
+        let decision = self.decide(&|_, policy| call.sign(audience, policy), Then::Dispatch).await;
         if let (None, Some(subject)) = (call.mandate, &self.ledger.observed_as)
             && let Ok((facts, state)) = call.derive(&self.ledger.known_policy())
         {
@@ -130,6 +129,6 @@ impl Session<'_> {
     }
 
     pub async fn refuse(self, error: Error) -> Decision {
-        self.decide(&|_| Err(error.clone()), Then::Wait).await
+        self.decide(&|_, _| Err(error.clone()), Then::Wait).await
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Checkpoint, LogEntry, LogHead};
 use crate::ledger::{Event, EventKind};
-use crate::{Digest, Error, Issue, PublicKey, Reason, jws};
+use crate::{Digest, Error, Issue, PublicKey, Reason};
 use alloc::{collections::VecDeque, format, string::String, vec::Vec};
 use serde::Serialize;
 
@@ -15,6 +15,7 @@ pub struct Audit {
     signers: Vec<PublicKey>,
     kept: Option<Checkpoint>,
     partial: bool,
+    first: Option<LogEntry>,
     head: LogHead,
     /// The latest hashes, ending with the head's.
     recent: VecDeque<Digest>,
@@ -42,7 +43,7 @@ impl Audit {
     /// any event, which is then taken on trust.
     pub fn new(signers: Vec<PublicKey>, kept: Option<Checkpoint>, partial: bool) -> Audit {
         let (head, report) = (LogHead::EMPTY, AuditReport::default());
-        Audit { signers, kept, partial, head, recent: [head.hash].into(), report }
+        Audit { signers, kept, partial, first: None, head, recent: [head.hash].into(), report }
     }
 
     /// Checks the next event.
@@ -53,12 +54,12 @@ impl Audit {
                 LogHead { sequence: sequence - 1, hash }.after(&entry.event) == entry.head
             })
         };
-        let expected = self.head.sequence + 1;
+        let expected = self.head.sequence.saturating_add(1);
         if self.partial && expected == 1 && sequence > 1 {
             self.recent.clear();
         } else if sequence > 0
             && self.hash_at(sequence) == Some(hash)
-            && follows(self.hash_at(sequence - 1))
+            && (follows(self.hash_at(sequence - 1)) || self.first.as_ref() == Some(entry))
         {
             // An export that was stopped before it could acknowledge writes its last lines again.
             return Ok(());
@@ -76,8 +77,8 @@ impl Audit {
             ));
         }
 
-        if self.report.first == 0 {
-            self.report.first = sequence;
+        if self.first.is_none() {
+            (self.report.first, self.first) = (sequence, Some(entry.clone()));
         }
         if self.recent.len() == HASHES_KEPT {
             self.recent.pop_front();
@@ -131,8 +132,13 @@ impl Audit {
 
     fn check(&mut self, checkpoint: &Checkpoint) -> Result<(), Error> {
         let Checkpoint { sequence, signer, .. } = *checkpoint;
-        if !self.signers.is_empty() {
-            jws::check_signer(signer, &self.signers).map_err(|error| error.under("checkpoint"))?;
+        if !self.signers.is_empty() && !self.signers.contains(&signer) {
+            return Err(broken(
+                "wrong_signer",
+                format!(
+                    "the checkpoint of event {sequence} is signed by {signer}, which is not a key that you named"
+                ),
+            ));
         }
         if sequence < self.report.first && self.report.first > 1 {
             return Ok(());
@@ -163,7 +169,17 @@ fn checkpoint_in(entry: &LogEntry) -> Result<Option<Checkpoint>, Error> {
         return Ok(None);
     }
     match Event::decode(&entry.event)?.kind {
-        EventKind::Checkpointed { checkpoint } => Checkpoint::verify(&checkpoint).map(Some),
+        EventKind::Checkpointed { checkpoint } => {
+            Checkpoint::verify(&checkpoint).map(Some).map_err(|_| {
+                broken(
+                    "forged",
+                    format!(
+                        "the checkpoint in event {} is not validly signed",
+                        entry.head.sequence
+                    ),
+                )
+            })
+        }
         _ => Ok(None),
     }
 }

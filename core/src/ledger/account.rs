@@ -77,7 +77,8 @@ pub(super) fn open(
             registered,
         };
         let renews = link.link().renews;
-        if renews.is_some() {
+        // A gate without a ledger may never have seen the first mandate, and counts nothing.
+        if renews.is_some() && !transaction.context.from_snapshot {
             renewal::note(transaction, link)?;
             standing::carry_over(transaction, link)?;
         } else {
@@ -86,7 +87,9 @@ pub(super) fn open(
                 now,
                 key,
             );
-            transaction.put(link.account(), Account::new(authority));
+            if transaction.get::<Account>(link.account())?.is_none() {
+                transaction.put(link.account(), Account::new(authority));
+            }
         }
         transaction.list(List::UnderKey(mandate.proof_key), now, key);
         if parent.is_none() {

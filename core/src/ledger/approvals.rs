@@ -51,6 +51,7 @@ impl Need {
 }
 
 pub(super) fn plan(call: &VerifiedCall, queries: &mut Vec<Query>) {
+    queries.push(Query::Record(requests::Request::key(call.summary().input_digest)));
     for approval in &call.approvals {
         queries.push(Query::Record(UsedApproval::key(approval.id)));
         standing::plan_key(approval.approver, queries);
@@ -85,13 +86,13 @@ pub(super) fn check(
     needs: Vec<Need>,
     decision: &Decision,
 ) -> Result<Result<Vec<Approval>, Error>, Halt> {
-    if needs.is_empty() {
-        return Ok(Ok(Vec::new()));
-    }
     let handed_in = match requests::approvals_of(transaction, call)? {
         Ok(approvals) => approvals,
         Err(rejection) => return Ok(Err(rejection)),
     };
+    if needs.is_empty() {
+        return requests::close(transaction, call.summary().input_digest).map(|()| Ok(Vec::new()));
+    }
     let (mut sound, mut remarks) = (Vec::new(), String::new());
     transaction.each(
         call.approvals.iter().chain(&handed_in).enumerate(),

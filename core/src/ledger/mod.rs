@@ -70,5 +70,7 @@ pub use standing::{Revocation, Revoke, Standing, Suspend, Target};
 pub(crate) use tallies::tally_id;
 pub use task::{Changes, Context, Operation, Query, Records, Round, Task, Unloaded};
 pub use transaction::{Halt, Transaction};
-pub use trust::{Create, Identify, ListRoots, RotateRoot, SetTrust, ledger_id, test_ledger_id};
+pub use trust::{
+    Create, Identify, IsTrusted, ListRoots, RotateRoot, SetTrust, ledger_id, test_ledger_id,
+};
 pub use upkeep::CatchUp;

@@ -4,6 +4,7 @@ use super::account::KnownMandate;
 use super::capacity::{self, Account};
 use super::record::Stored;
 use super::{Halt, Query, Transaction};
+use crate::mandate::Quota;
 use crate::{AccountId, Issue, MandateId, Reason, Time, VerifiedChain, VerifiedLink, scope};
 use alloc::{format, vec::Vec};
 use serde::{Deserialize, Serialize};
@@ -50,6 +51,10 @@ pub(super) fn check(
                 "is a renewal, so its currency, max_budget and max_uses must stay as they were"
                     .into()
             }
+            Some(first) if first.quotas.iter().any(|quota| starts_afresh(link, quota)) => {
+                "is a renewal, so a quota on the same meter must keep its period and its actions"
+                    .into()
+            }
             Some(_) => continue,
         };
         issues.push(
@@ -57,6 +62,14 @@ pub(super) fn check(
         );
     }
     Ok(())
+}
+
+/// Whether the link would count this quota's meter again from 0.
+fn starts_afresh(link: &VerifiedLink, quota: &Quota) -> bool {
+    let stated = &link.link().terms.constraints.quotas;
+    let mut on_meter = stated.iter().filter(|it| it.meter == quota.meter).peekable();
+    on_meter.peek().is_some()
+        && !on_meter.any(|it| (it.per, &it.actions) == (quota.per, &quota.actions))
 }
 
 /// Takes note of a renewal that the ledger sees for the first time.

@@ -14,7 +14,7 @@ use alloc::{format, string::String, sync::Arc, vec::Vec};
 use serde::{Deserialize, Serialize};
 
 /// A call that was answered with `approval_required`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ApprovalRequest {
     /// What an approver signs.
@@ -37,6 +37,16 @@ pub struct ApprovalRequest {
     pub expires_at: Time,
     /// Why it was rejected, if that was said.
     pub note: Option<String>,
+}
+
+// The arguments stay out of logs.
+impl core::fmt::Debug for ApprovalRequest {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("ApprovalRequest")
+            .field("status", &self.status)
+            .field("call", &self.call)
+            .finish_non_exhaustive()
+    }
 }
 
 /// Where a request stands.
@@ -254,6 +264,12 @@ impl Operation for Reject {
             let shown = &mut request.shown;
             (shown.status, shown.args_json, shown.note) =
                 (RequestStatus::Rejected, None, self.note.clone());
+            // So that further requests cannot push the rejection out.
+            transaction.unlist(
+                List::RequestsOf(request.tree),
+                request.shown.requested_at,
+                Request::key(self.input_digest),
+            );
             transaction.put(self.input_digest, request.clone());
             transaction.log(EventKind::Rejected {
                 input_digest: self.input_digest,

@@ -45,7 +45,7 @@ pub(super) struct Rollout {
     pub active: ActivePolicy,
     earlier: Vec<ActivePolicy>,
     /// The bundle with the highest version so far, and who may sign the next.
-    newest: Digest,
+    newest: ActiveBundle,
     next_signers: Vec<PublicKey>,
 }
 
@@ -119,7 +119,7 @@ impl Operation for Activate<'_> {
         transaction.put(digest, StoredBundle {});
         transaction.put(digest, BundleText(bundle.text().into()));
         transaction.log(EventKind::PolicyActivated { digest, version, signer, risk: self.class });
-        let rollout = Rollout { active, earlier, newest: digest, next_signers };
+        let rollout = Rollout { active, earlier, newest: new, next_signers };
         store(transaction, rollout, version)
     }
 }
@@ -140,7 +140,9 @@ impl Activate<'_> {
         for key in entitled.iter().filter(|_| !entitled.contains(&signer)) {
             let stays =
                 transaction.get::<TrustedRoot>(*key)?.is_some_and(|root| root.until.is_none());
-            let is_repeat = before.is_some_and(|it| it.newest == bundle.digest());
+            let is_repeat = before.is_some_and(|it| {
+                (it.newest.digest, it.newest.signer) == (bundle.digest(), signer)
+            });
             if stays && !is_repeat && standing::of(transaction, (*key).into())?.revocation.is_none()
             {
                 return Err(untrusted(&format!("and the last bundle leaves that to {key}")).into());
@@ -151,9 +153,12 @@ impl Activate<'_> {
                 format!("is for {}, and this is {}", bundle.ledgers, transaction.context.ledger);
             return Err(Error::new(Reason::LedgerMismatch, message).under("ledgers").into());
         }
+        if let (Some(class), Some(base)) = (self.class, self.compared_with.base().unwrap_or(None)) {
+            bundle.check_keeps_class(base, class)?;
+        }
         let highest = trust::identity(transaction)?.policy_version;
-        let is_newest =
-            bundle.version() == highest && before.is_none_or(|it| it.newest == bundle.digest());
+        let is_newest = bundle.version() == highest
+            && before.is_none_or(|it| it.newest.digest == bundle.digest());
         if bundle.version() <= highest && !is_newest {
             let message = format!(
                 "is {}, and this ledger has had {highest}: raise it and sign again, or roll back",

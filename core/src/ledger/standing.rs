@@ -2,6 +2,7 @@
 
 use super::account::KnownMandate;
 use super::record::Stored;
+use super::renewal::Latest;
 use super::{EventKind, Halt, Operation, Query, Transaction, cascade};
 use crate::text::serde_as_text;
 use crate::{
@@ -183,19 +184,19 @@ pub(super) fn of_account(transaction: &Transaction, account: AccountId) -> Resul
 }
 
 fn put(transaction: &mut Transaction, target: Target, standing: Standing) -> Result<(), Halt> {
-    let key = match target {
+    let (key, is_renewed) = match target {
         Target::Mandate(id) => {
             let account = account_of(transaction, id)?;
             transaction.put(account, AccountStanding(standing));
-            AccountStanding::key(account)
+            (AccountStanding::key(account), transaction.get::<Latest>(account)?.is_some())
         }
         Target::Key(key) => {
             transaction.put(key, KeyStanding(standing));
-            KeyStanding::key(key)
+            (KeyStanding::key(key), false)
         }
     };
-    // What fell with something above it is stopped by that, in a snapshot too.
-    if standing.revocation.is_none_or(|revocation| revocation.origin == target) {
+    // What fell with something else is stopped by that in a snapshot too, unless it has other links.
+    if is_renewed || standing.revocation.is_none_or(|revocation| revocation.origin == target) {
         transaction.share(key);
     }
     Ok(())

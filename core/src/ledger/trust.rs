@@ -150,6 +150,29 @@ impl Operation for RotateRoot {
     }
 }
 
+/// Reads whether a key may sign roots.
+pub struct IsTrusted(pub PublicKey);
+
+impl Operation for IsTrusted {
+    type Output = bool;
+
+    fn writes(&self) -> bool {
+        false
+    }
+
+    fn works_from_snapshot(&self) -> bool {
+        true
+    }
+
+    fn plan(&self, queries: &mut Vec<Query>) {
+        queries.push(Query::Record(TrustedRoot::key(self.0)));
+    }
+
+    fn decide(&self, transaction: &mut Transaction) -> Result<bool, Halt> {
+        is_trusted(transaction, self.0)
+    }
+}
+
 /// Lists the keys that may sign roots.
 pub struct ListRoots;
 

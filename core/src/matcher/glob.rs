@@ -2,10 +2,15 @@
 
 use super::{Verdict, patterns::Pattern};
 use crate::Text;
+use alloc::vec::Vec;
 use memchr::memmem;
 
 #[derive(Debug)]
-pub(super) struct Glob(Text);
+pub(super) struct Glob {
+    text: Text,
+    /// If it has a `*`: what comes before the first, between them, and after the last.
+    parts: Option<(Text, Vec<Text>, Text)>,
+}
 
 impl Pattern for Glob {
     type Subject<'a> = &'a str;
@@ -13,7 +18,15 @@ impl Pattern for Glob {
         "a glob: the only wildcard is \"*\", so leave out \"?\", \"[\" and \"{\"";
 
     fn parse(text: &str) -> Option<Glob> {
-        (!text.contains(['?', '[', '{'])).then(|| Glob(text.into()))
+        let parts = text.split_once('*').map(|(first, rest)| {
+            let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+            (
+                first.into(),
+                middle.split('*').filter(|part| !part.is_empty()).map(Text::from).collect(),
+                last.into(),
+            )
+        });
+        (!text.contains(['?', '[', '{'])).then(|| Glob { text: text.into(), parts })
     }
 
     fn subject(text: &str) -> Option<&str> {
@@ -26,21 +39,26 @@ impl Pattern for Glob {
 
     /// No literal part has a `*`, so only a `*` of ours can match one of theirs.
     fn covers(&self, other: &Glob) -> bool {
-        self.matches(&other.0)
+        self.matches(&other.text)
     }
 }
 
 impl Glob {
     fn matches(&self, text: &str) -> bool {
-        let Some((first, rest)) = self.0.split_once('*') else { return self.0 == text };
-        let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-        let between = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+        let Some((first, middle, last)) = &self.parts else { return self.text == text };
+        let between =
+            text.strip_prefix(first.as_str()).and_then(|rest| rest.strip_suffix(last.as_str()));
         // The earliest place for each part leaves the most for those after it.
+        let after = |rest: &[u8], part: &Text| {
+            (part.len() <= rest.len())
+                .then(|| memmem::find(rest, part.as_bytes()))?
+                .map(|at| at + part.len())
+        };
         between
             .and_then(|between| {
-                middle.split('*').try_fold(between.as_bytes(), |rest, part| {
-                    memmem::find(rest, part.as_bytes()).map(|at| &rest[at + part.len()..])
-                })
+                middle
+                    .iter()
+                    .try_fold(between.as_bytes(), |rest, part| Some(&rest[after(rest, part)?..]))
             })
             .is_some()
     }

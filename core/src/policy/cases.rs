@@ -1,5 +1,6 @@
 //! The cases that a bundle carries: calls, and what its author expects policy to make of them.
 
+use super::catalog::false_as_null;
 use super::{Bundle, PolicyOutcome, Situation, Verdict};
 use crate::json::{self, Dialect, Fields, Value};
 use crate::{Agent, BusinessState, Effect, Error, Facts, Issue, Reason, Text, text::quoted};
@@ -73,7 +74,8 @@ impl Case {
         let name = fields.required("name", Value::name);
         let action = fields.required("action", Value::name);
         let args = fields.optional("args", |args| Ok(args.borrowed().into_owned()));
-        let facts = fields.optional("facts", |facts| Facts::read(facts, Dialect::Draft));
+        let facts =
+            fields.optional("facts", |facts| Facts::read(&false_as_null(facts)?, Dialect::Draft));
         let purpose = fields.optional("purpose", Value::name);
         let state = fields.optional("state", BusinessState::read);
         let principal = fields.optional("principal", Value::name);

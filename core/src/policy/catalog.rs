@@ -58,9 +58,23 @@ impl Tool {
         let mut fields = Fields::of(value)?;
         fields.optional("note", Value::text);
         let risk = fields.required("risk", Value::parsed);
-        let mapping = fields.optional("mapping", |mapping| Mapping::read(mapping.object()?));
+        let mapping =
+            fields.optional("mapping", |mapping| Mapping::read(false_as_null(mapping)?.object()?));
         fields.finish(|| Some(Tool { risk: risk?, mapping, rules: Vec::new() }))
     }
+}
+
+/// TOML has no null, so in a bundle `false` too declares that a tool has no such fact or meter.
+pub(super) fn false_as_null<'v>(facts: &'v Value) -> Result<Value<'v>, Error> {
+    let members = facts.object()?.iter().map(|(name, value)| {
+        let value = match value {
+            Value::Bool(false) if !matches!(name, "read_only" | "repeatable") => Value::Null,
+            Value::Object(_) if name == "usage" => false_as_null(value)?,
+            other => other.borrowed(),
+        };
+        Ok((name.into(), value))
+    });
+    json::Object::new(members.collect::<Result<_, Error>>()?).map(Value::Object)
 }
 
 /// What the calls of one risk class do when something that they depend on is down.
@@ -133,6 +147,20 @@ impl Bundle {
             issue.at(format!("facts.{name}")).beyond(ours, theirs.get(name))
         });
         Error::if_any(issues.collect())
+    }
+
+    /// A bundle for one class must agree with the ledger-wide one on which tools are in it.
+    pub(crate) fn check_keeps_class(&self, base: &Bundle, class: Risk) -> Result<(), Error> {
+        let is_moved =
+            |action: &&Text| base.risk_of(action) == class && self.risk_of(action) != class;
+        base.tools.keys().chain(self.tools.keys()).filter(is_moved).min().map_or(Ok(()), |action| {
+            let cure = "list it so, or activate the bundle for the whole ledger";
+            let message = format!(
+                "{} is {class} on this ledger, and not in this bundle: {cure}",
+                quoted(action)
+            );
+            Err(Error::malformed(message).under("tools"))
+        })
     }
 
     pub(super) fn check_in_catalog(&self, actions: &Set) -> Result<(), Error> {

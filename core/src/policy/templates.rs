@@ -192,8 +192,13 @@ impl Parameter {
 /// A parameter must not lift the limit that it stands in.
 fn name(value: &Value) -> Result<Value<'static>, Error> {
     match value.name::<String>()? {
-        name if name == "any" || name.contains('*') => {
-            Err(Error::malformed("must be one name, and not \"any\" or a wildcard"))
+        name if name == "any"
+            || name.contains('*')
+            || name.trim_matches(['.', ' ', '/']).is_empty() =>
+        {
+            Err(Error::malformed(
+                "must be one name, and not \"any\", a wildcard, or dots and slashes alone",
+            ))
         }
         name => Ok(name.into()),
     }

@@ -4,7 +4,7 @@ use super::handles::get;
 use super::request::{Answer, Request, list_of, ok, take};
 use crate::json::Value;
 use crate::session::PAGE;
-use crate::{Audit, Checkpoint, Error, Key, Ledger, Receipt, Rollout, SINK};
+use crate::{Audit, Checkpoint, Error, Key, Ledger, PublicKey, Receipt, Rollout, SINK};
 use mandat_core::ledger::{Acknowledge, GetSink};
 use serde_json::json;
 
@@ -48,12 +48,12 @@ pub async fn checkpoint(request: &Request) -> Answer {
 }
 
 pub async fn verify_log(request: &Request) -> Answer {
-    take!(request; ledger: get::<Ledger>; checkpoint: Value::text, signers: list_of);
+    take!(request; ledger: get::<Ledger>; checkpoint: Value::text, signers: some_keys);
     ok(&request.on(&ledger).verify_log(checkpoint, &signers.unwrap_or_default()).await?)
 }
 
 pub fn verify_export(request: &Request) -> Answer {
-    take!(request; ; checkpoint: |text| Checkpoint::verify(text.text()?), signers: list_of, partial: Value::flag);
+    take!(request; ; checkpoint: |text| Checkpoint::verify(text.text()?), signers: some_keys, partial: Value::flag);
     let mut audit = Audit::new(signers.unwrap_or_default(), checkpoint, partial.unwrap_or(false));
     request.text()?.lines().try_for_each(|line| audit.see_line(line))?;
     ok(&audit.finish()?)
@@ -76,6 +76,12 @@ pub fn verify_receipt(request: &Request) -> Answer {
 pub async fn suggest(request: &Request) -> Answer {
     take!(request; ledger: get::<Ledger>, subject: Value::text; last: Value::count);
     ok(&request.on(&ledger).suggest(subject, last.unwrap_or(Rollout::default().last)).await?)
+}
+
+/// An empty list must not pass for "anyone".
+fn some_keys(keys: &Value) -> Result<Vec<PublicKey>, Error> {
+    let none = || Error::malformed("is empty: name a key, or leave it out to accept any");
+    Some(list_of(keys)?).filter(|keys| !keys.is_empty()).ok_or_else(none)
 }
 
 fn size(count: &Value) -> Result<usize, Error> {

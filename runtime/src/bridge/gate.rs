@@ -2,7 +2,7 @@
 
 use super::handles::{get, keep};
 use super::request::{Answer, Request, ok, take};
-use crate::gate::Then;
+use crate::gate::{Then, verifier};
 use crate::json::{self, Dialect, Fields, Value};
 use crate::permit::Leave;
 use crate::{
@@ -39,13 +39,13 @@ pub async fn catalog_facts(request: &Request) -> Answer {
 pub async fn authorize(request: &Request) -> Answer {
     take!(request; ledger: get::<Ledger>);
     let call = request.value();
-    shown(&request.on(&ledger).decide(&ledger.verifier(call.as_deref()), Then::Wait).await, None)
+    shown(&request.on(&ledger).decide(&verifier(call.as_deref()), Then::Wait).await, None)
 }
 
 pub async fn dispatch(request: &Request) -> Answer {
     take!(request; ledger: get::<Ledger>, reservation: Value::parsed);
     let call = request.value();
-    ok(&request.on(&ledger).dispatch(reservation, &ledger.verifier(call.as_deref())).await?)
+    ok(&request.on(&ledger).dispatch(reservation, &verifier(call.as_deref())).await?)
 }
 
 pub async fn cancel(request: &Request) -> Answer {

@@ -172,10 +172,12 @@ impl<A: Serialize + DeserializeOwned, T, E> Guard<A, T, E> {
             && !left.is_zero()
         {
             thread::sleep(left.min(APPROVAL_POLL));
-            if !self
-                .ledger
-                .approval_request(digest)
-                .is_ok_and(|it| it.status == RequestStatus::Pending)
+            // Approvals that come with the attempt are not in the request, so the last try is made anyway.
+            if left <= APPROVAL_POLL
+                || !self
+                    .ledger
+                    .approval_request(digest)
+                    .is_ok_and(|it| it.status == RequestStatus::Pending)
             {
                 outcome = self.begin(mandate, args, value, attempt);
             }
