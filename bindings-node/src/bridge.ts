@@ -2,7 +2,7 @@
 
 import { platform } from "#platform";
 import { type Issue, MandatError } from "./errors.js";
-import { type Dialect, snapshot, write } from "./values.js";
+import { type Dialect, read, snapshot, write } from "./values.js";
 
 /** A request's fields, in the wire's spelling. An undefined one is left out. */
 export type Request = { op: string } & Record<string, unknown>;
@@ -42,5 +42,5 @@ export function result<T>(answer: Answer): T {
 
 /** Sends a request that waits for neither a disk nor a store. */
 export function ask<T>(request: Request, body = ""): T {
-  return result(JSON.parse(platform.engine.call(encode(request), body)));
+  return result(read(platform.engine.call(encode(request), body)));
 }

@@ -1,8 +1,10 @@
 import { type Issue, MandatError } from "./errors.js";
 import type { Home } from "./mandate.js";
+import type { Json } from "./matchers.js";
+import type { Obligation, Permit } from "./obligations.js";
 import type { Amount } from "./records.js";
-import { wireNames } from "./spelling.js";
-import { type DataObject, isPlain, isText, snapshot, text, write } from "./values.js";
+import { camelCased, wireNames } from "./spelling.js";
+import { type Data, type DataObject, isPlain, isText, snapshot, text, write } from "./values.js";
 
 /** What a call touches and costs. A null is a fact that the tool lacks, but from a look-up it is a miss. */
 export interface Facts {
@@ -12,6 +14,20 @@ export interface Facts {
   amount?: Amount | null;
   unitPrice?: Amount | null;
   currency?: string;
+  /** What it takes from each named meter. */
+  usage?: Record<string, Amount | null> | null;
+}
+
+/** What a gate looked up about a call, for mandates and policy to test. */
+export interface BusinessState {
+  /** An undefined one is missing. */
+  attributes?: Record<string, Json | undefined>;
+  /** A model's scores, which can only ask for review. */
+  scores?: Record<string, Amount>;
+  /** The version of the records that were read. */
+  version?: string | number | bigint;
+  /** How the look-up failed, if it did. A guard fills this in. */
+  failed?: string;
 }
 
 /** What a gate hands the ledger. */
@@ -23,9 +39,20 @@ export interface Call {
   facts: Facts & { unit_price?: string | null };
   approvals?: readonly string[];
   repeatable?: boolean;
+  state?: BusinessState;
+  /** The types of obligation that the gate carries out. */
+  handles?: readonly string[];
 }
 
 export type Effect = "allow" | "deny" | "approval_required";
+
+export type Risk = "read" | "write" | "critical";
+
+/** A registered agent. */
+export interface Agent {
+  id: string;
+  version: string | null;
+}
 
 /** The operator's view of a decision. An agent gets only `public`. */
 export interface Decision {
@@ -38,10 +65,21 @@ export interface Decision {
   /** The digest of the exact call, which is what an approver signs. */
   inputDigest: string | null;
   policyDigest: string | null;
-  obligations: string[];
+  obligations: Obligation[];
   /** Whole seconds since 1970. An allow must be dispatched before then. */
   expiresAt: number;
   reservation: string | null;
+  /** The root's sponsor. */
+  principal: string | null;
+  principalBlocked: boolean;
+  agent: Agent | null;
+  agentsAbove: Agent[];
+  risk: Risk | null;
+  stateVersion: string | null;
+  /** When the rates that refused the call will have room for it. */
+  retryAt: number | null;
+  /** It was made in observe mode, and blocked nothing. */
+  observed: boolean;
   public: PublicView;
 }
 
@@ -51,16 +89,28 @@ export interface PublicView {
   effect: Effect;
   code: string;
   message: string;
+  /** With the code `rate_limited`: when to try again. */
+  retryAt?: number;
 }
 
 /** @internal */
 export interface WireDecision
-  extends Pick<Decision, "id" | "effect" | "issues" | "obligations" | "reservation" | "public"> {
+  extends Pick<Decision, "id" | "effect" | "issues" | "obligations" | "reservation"> {
   reason_codes: string[];
   evaluated_chain: string[];
   input_digest: string | null;
   policy_digest: string | null;
   expires_at: number;
+  principal?: string;
+  principal_blocked?: boolean;
+  agent?: Agent;
+  agents_above?: Agent[];
+  risk?: Risk;
+  state_version?: string;
+  retry_at?: number;
+  observed?: boolean;
+  public: PublicView;
+  permit?: Permit;
 }
 
 /** @internal Spelled out, since this is on the path of every call. */
@@ -77,8 +127,21 @@ export function decisionOf(wire: WireDecision): Decision {
     obligations: wire.obligations,
     expiresAt: wire.expires_at,
     reservation: wire.reservation,
-    public: wire.public,
+    principal: wire.principal ?? null,
+    principalBlocked: wire.principal_blocked ?? false,
+    agent: wire.agent ?? null,
+    agentsAbove: wire.agents_above ?? [],
+    risk: wire.risk ?? null,
+    stateVersion: wire.state_version ?? null,
+    retryAt: wire.retry_at ?? null,
+    observed: wire.observed ?? false,
+    public: wire.retry_at === undefined ? wire.public : camelCased(wire.public),
   };
+}
+
+/** @internal */
+export function wireFacts(facts: Facts | undefined): Data | undefined {
+  return facts === undefined ? undefined : wireNames(snapshot(facts, "facts"), "facts");
 }
 
 /** @internal */
@@ -91,10 +154,10 @@ export function callText(call: unknown): string {
 }
 
 /** @internal The recorded denial of a call that could not be converted, or that made the engine panic. */
-export async function denial({ session, ledger }: Home, error: unknown): Promise<Decision> {
+export async function denial({ session, ledger }: Home, error: unknown): Promise<WireDecision> {
   const issue = error instanceof MandatError ? error.issues[0] : undefined;
   // A closed ledger or mandate is no fault of the call, and cannot be recorded as one.
   if (!issue || ["LEDGER_UNAVAILABLE", "NOT_FOUND"].includes(issue.reason)) throw error;
   const { reason, path, message } = issue;
-  return decisionOf(await session.send({ op: "refuse", ledger, reason, path, message }));
+  return session.send({ op: "refuse", ledger, reason, path, message });
 }

@@ -1,13 +1,45 @@
 import { ask } from "./bridge.js";
 import { readText } from "./files.js";
-import { Key } from "./key.js";
+import { Key, type Keys } from "./key.js";
+import type { Matchers } from "./matchers.js";
 import { plain } from "./options.js";
-import type { Amount } from "./records.js";
+import type { Amount, Ttl } from "./records.js";
 import { wireNames } from "./spelling.js";
-import { type DataObject, type Dialect, isText, snapshot, text, write } from "./values.js";
+import {
+  type Data,
+  type DataObject,
+  type Dialect,
+  isPlain,
+  isText,
+  snapshot,
+  text,
+  write,
+} from "./values.js";
 
 type Members = readonly string[] | "any";
-type Keys = readonly (string | Key)[];
+
+/** A limit on what a mandate's whole subtree takes from one meter. */
+export interface Quota {
+  /** `uses` counts calls, and `amount` money. Any other name is a meter in the calls' `usage`. */
+  meter: "uses" | "amount" | (string & {});
+  limit: Amount;
+  /** In every period of this length; without it, in the mandate's whole life. */
+  per?: Ttl;
+  /** Those that count; without it, all. */
+  actions?: Members;
+}
+
+export interface ApprovalRule {
+  actions: Members;
+  /** It covers a call whose amount is greater. */
+  above?: Amount;
+  /** It covers a call that takes the running total above this. */
+  aboveTotal?: Amount;
+  /** The period of that total; without it, the mandate's life. */
+  per?: Ttl;
+  approvers: Keys;
+  required: number;
+}
 
 interface Constraints {
   currency?: string;
@@ -16,7 +48,11 @@ interface Constraints {
   maxUses?: number | bigint | "any";
   maxDelegationDepth?: number;
   destinations?: Members;
-  approval?: readonly { actions: Members; above?: Amount; approvers: Keys; required: number }[];
+  approval?: readonly ApprovalRule[];
+  /** By action. Once an action is here, an argument that is not named is denied. */
+  args?: Record<string, Matchers>;
+  attributes?: Matchers;
+  quotas?: readonly Quota[];
 }
 
 /** A draft's fields. A constraint may stand by its own name. A child inherits what it omits. */
@@ -26,8 +62,7 @@ export interface Terms extends Constraints {
   proofKey?: string | Key;
   sponsor?: string;
   note?: string;
-  /** `"15m"`, `"8h"`, or seconds. */
-  ttl?: string | number;
+  ttl?: Ttl;
   notBefore?: Date | string | number;
   expiresAt?: Date | string | number;
   actions?: Members;
@@ -39,14 +74,43 @@ export interface Terms extends Constraints {
   constraints?: Constraints;
 }
 
-/** JSON as bytes or as a string that starts with `{`, or else the path or URL of a file of it. */
-export type Draft = string | Uint8Array | URL;
+/** A draft as Mandat writes one, in the wire's spelling. It can be signed as it is. */
+export interface NormalDraft
+  extends Pick<
+    Terms,
+    | "subject"
+    | "sponsor"
+    | "note"
+    | "actions"
+    | "resources"
+    | "counterparties"
+    | "purposes"
+    | "audiences"
+  > {
+  proof_key?: string;
+  ledger?: string;
+  renews?: string;
+  ttl?: string;
+  not_before?: string;
+  expires_at?: string;
+  delegate_only?: { actions: string[]; to: string[] | "any" };
+  constraints?: Pick<
+    Constraints,
+    "currency" | "destinations" | "args" | "attributes" | "quotas"
+  > & {
+    max_budget?: string;
+    max_unit_price?: string;
+    max_uses?: number | bigint | "any";
+    max_delegation_depth?: number;
+    approval?: (Omit<ApprovalRule, "aboveTotal"> & { above_total?: string })[];
+  };
+}
+
+/** A string is JSON if it starts with `{`, and otherwise the path of a file of it. */
+export type Draft = string | Uint8Array | URL | NormalDraft;
 
 /** The draft as it would be signed, in the wire's spelling. Refuses a faulty one. */
-export async function lint(
-  draft: Draft | Terms,
-  terms: Terms = {},
-): Promise<Record<string, unknown>> {
+export async function lint(draft: Draft | Terms, terms: Terms = {}): Promise<NormalDraft> {
   const wire = await wireDraft(draft, terms);
   return ask({ op: "lint", terms: wire.terms }, wire.body);
 }
@@ -56,9 +120,22 @@ const DRAFTS: Dialect = {
   standIn: (value) => (value instanceof Key ? value.public : undefined),
 };
 
+/** @internal What an operator wrote: a key stands for its public half, and nothing is undefined. */
+export function authored(value: unknown, path = ""): Data {
+  return snapshot(value, path, DRAFTS);
+}
+
 function wireTerms(terms: object): DataObject {
-  const wire = wireNames(snapshot(terms, "", DRAFTS), "") as DataObject;
-  if (wire.constraints) wire.constraints = wireNames(wire.constraints, "constraints");
+  const wire = wireConstraints(authored(terms), "") as DataObject;
+  if (wire.constraints) wire.constraints = wireConstraints(wire.constraints, "constraints");
+  return wire;
+}
+
+function wireConstraints(data: Data, path: string): Data {
+  const wire = wireNames(data, path);
+  if (isPlain(wire) && Array.isArray(wire.approval)) {
+    wire.approval = wire.approval.map((rule, at) => wireNames(rule, `constraints.approval[${at}]`));
+  }
   return wire;
 }
 

@@ -33,7 +33,9 @@ export class Denied extends MandatError {
   declare readonly decision: Decision;
 
   constructor(decision: Decision) {
-    super(decision.issues, `${decision.public.message} (decision ${decision.id})`);
+    const { message, retryAt } = decision.public;
+    const when = retryAt === undefined ? "" : `at ${rfc3339(retryAt)}; `;
+    super(decision.issues, `${message} (${when}decision ${decision.id})`);
     hide(this, { decision });
   }
 
@@ -65,10 +67,27 @@ export class InnerDenied extends MandatError {
   }
 }
 
+/** An obligation could not be carried out, so there is no result. This is no `Denied`. */
+export class ObligationFailed extends MandatError {
+  override name = "ObligationFailed";
+  /** Whether the tool was started. If so, do not repeat the call. */
+  readonly ran: boolean;
+  readonly reservation: string;
+
+  constructor(issues: readonly Issue[], ran: boolean, reservation: string) {
+    const message = ran
+      ? "the call was started but an obligation could not be met, so do not repeat it"
+      : "an obligation could not be met, so the call did not run";
+    super(issues, `${message} (${reservation})`);
+    this.ran = ran;
+    this.reservation = reservation;
+  }
+}
+
 /** The tool ran, but the call could not be committed. Do not repeat it: settle `reservation`. */
 export class Unsettled<T = unknown> extends MandatError {
   override name = "Unsettled";
-  /** What the tool returned. */
+  /** What the tool returned, as its obligations left it. */
   declare readonly result: T;
   readonly reservation: string;
 
@@ -86,14 +105,19 @@ export function failure(reason: string, path: string, message: string): MandatEr
 
 /** The class of what was thrown. Its text may quote a tool's arguments. */
 export function typeOf(thrown: unknown): string {
-  return thrown instanceof Error ? thrown.constructor.name : typeof thrown;
+  return thrown instanceof Error ? thrown.constructor.name || "Error" : typeof thrown;
 }
 
 function describe({ reason, path, message }: Issue): string {
   return path ? `${reason} ${path}: ${message}` : `${reason} ${message}`;
 }
 
-/** Frameworks print an error's enumerable fields to the model. */
-function hide(error: Error, fields: object): void {
-  for (const [name, value] of Object.entries(fields)) Object.defineProperty(error, name, { value });
+function rfc3339(seconds: number): string {
+  return new Date(seconds * 1000).toISOString().replace(".000", "");
+}
+
+/** Adds fields that are not enumerable, since loggers and frameworks print those that are. */
+export function hide(target: object, fields: object): void {
+  for (const [name, value] of Object.entries(fields))
+    Object.defineProperty(target, name, { value });
 }

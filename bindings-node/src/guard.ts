@@ -1,30 +1,32 @@
 import { platform } from "#platform";
-import { type Decision, decisionOf, denial, type Facts } from "./decision.js";
-import {
-  ApprovalRequired,
-  Denied,
-  failure,
-  InnerDenied,
-  MandatError,
-  typeOf,
-  Unsettled,
-} from "./errors.js";
-import { type Home, Mandate } from "./mandate.js";
+import { admit, type Gate, type LookUp } from "./admission.js";
+import { LATE, within } from "./deadline.js";
+import type { BusinessState, Facts } from "./decision.js";
+import { Denied, failure, InnerDenied, MandatError, typeOf, Unsettled } from "./errors.js";
+import type { Home, Mandate } from "./mandate.js";
 import { Mapping, type Templates } from "./mapping.js";
-import { checkFunction, only, plain } from "./options.js";
+import { Duties, type Handlers, type Permit, timeLimit, unmet } from "./obligations.js";
+import { checkFunction, checkSeconds, only, plain } from "./options.js";
 import type { Amount } from "./records.js";
-import { wireNames } from "./spelling.js";
-import { type Data, snapshot, write } from "./values.js";
+import { type DataObject, snapshot, write } from "./values.js";
 
 type ErrorClass = abstract new (...args: never[]) => Error;
 
-export interface GuardOptions<Args, Result> extends Templates {
+export interface GuardOptions<Args, Result> extends Templates, Handlers<Args, Result> {
   /** Looks facts up in a system of record. If it throws, the call is denied as `STATE_UNKNOWN`. */
-  facts?: (args: Args) => Facts | PromiseLike<Facts>;
+  facts?: LookUp<Args, Facts>;
+  /** Looks live attributes up. If it throws, is late or gives nothing, policy denies or asks for review. */
+  state?: LookUp<Args, BusinessState>;
+  /** The seconds that `state` may take: by default 2. */
+  stateTimeout?: number;
+  /** The seconds that a call waits for its approvals: by default none. */
+  waitForApproval?: number;
   /** A test for, or the class of, the errors which mean that nothing happened. Their calls are released. */
   releaseOn?: ((error: unknown) => boolean) | ErrorClass;
   /** The amount to commit, from the tool's result. */
   finalAmount?: (result: Result) => Amount;
+  /** What the call really took from named meters. */
+  finalUsage?: (result: Result) => Record<string, Amount>;
 }
 
 /** What may go with one call besides its arguments. */
@@ -35,7 +37,9 @@ export interface Attempt<Context = undefined> {
   /** Names this attempt, so that a retry of it cannot run twice. */
   idempotencyKey?: string | undefined;
   approvals?: readonly string[] | undefined;
-  /** Aborted before the tool starts, the call is released. */
+  /** In place of the guard's own. */
+  waitForApproval?: number | undefined;
+  /** Ends a look-up or a wait. Aborted before the tool starts, the call is released. */
   signal?: AbortSignal | undefined;
   /** Handed to the tool unchecked, so it must not come from the model. */
   context?: Context;
@@ -45,6 +49,7 @@ export interface Attempt<Context = undefined> {
 export interface Run<Context = undefined> {
   /** Give this to the provider as an idempotency key, and it can be asked later what happened. */
   reservation: string;
+  /** Aborted when the caller's is, or at the time limit. With neither, there is none. */
   signal: AbortSignal | undefined;
   context: Context | undefined;
 }
@@ -56,7 +61,16 @@ export type Guarded<Args, Result, Context = undefined> = (
   attempt?: Attempt<Context>,
 ) => Promise<Awaited<Result>>;
 
-const ATTEMPT = ["mandate", "purpose", "idempotencyKey", "approvals", "signal", "context"] as const;
+const ATTEMPT = [
+  "mandate",
+  "purpose",
+  "idempotencyKey",
+  "approvals",
+  "waitForApproval",
+  "signal",
+  "context",
+] as const;
+const DAY = 24 * 60 * 60;
 
 /** @internal */
 export function guard<Args, Result, Context>(
@@ -66,45 +80,44 @@ export function guard<Args, Result, Context>(
   tool: Tool<Args, Result, Context>,
 ): Guarded<Args, Result, Context> {
   const { session, ledger } = home;
-  const { facts: lookUp, releaseOn, finalAmount, ...templates } = plain(options);
+  const {
+    facts,
+    state,
+    stateTimeout = 2,
+    waitForApproval = 0,
+    before,
+    after,
+    releaseOn,
+    finalAmount,
+    finalUsage,
+    ...templates
+  } = plain(options);
   checkTool(tool);
-  for (const [name, hook] of Object.entries({ facts: lookUp, releaseOn, finalAmount })) {
+  for (const [name, hook] of Object.entries({ facts, state, releaseOn, finalAmount, finalUsage })) {
     if (hook !== undefined) checkFunction(hook, name);
   }
+  checkSeconds(stateTimeout, "stateTimeout", DAY);
+  checkSeconds(waitForApproval, "waitForApproval", Infinity);
   const mapping = Mapping.handleOf(new Mapping(templates));
+  const duties = new Duties<Args, Awaited<Result>>(before, after);
+  const gate: Gate<Args> = {
+    home,
+    action,
+    mapping,
+    handles: duties.types,
+    facts,
+    state,
+    stateTimeout,
+    waitForApproval,
+  };
 
-  async function begin(args: Data, held: unknown, attempt: Attempt<Context>): Promise<Decision> {
-    const mandate = Mandate.handleOf(held);
-    const { purpose, idempotencyKey: idempotency_key, approvals } = attempt;
-    let facts: Data | undefined;
-    if (lookUp) {
-      let found: Facts;
-      try {
-        // It gets a copy of its own, so that it cannot change what the tool will run on.
-        found = await lookUp(snapshot(args, "args") as Args);
-      } catch (error) {
-        return decisionOf(
-          await session.send({ op: "refuse", ledger, look_up_failed: typeOf(error) }),
-        );
-      }
-      facts = wireNames(snapshot(found, "facts"), "facts");
-    }
-    const request = {
-      op: "begin",
-      ledger,
-      action,
-      mapping,
-      mandate,
-      facts,
-      purpose,
-      idempotency_key,
-      approvals,
-    };
-    return decisionOf(await session.send(request, write(args)));
+  function finish(reservation: string, ended: string, cost?: string): Promise<unknown> {
+    return session.send({ op: "finish", ledger, reservation, action, mapping, tool: ended }, cost);
   }
 
-  function finish(reservation: string, ended: string, amount?: string): Promise<unknown> {
-    return session.send({ op: "finish", ledger, reservation, mapping, tool: ended }, amount);
+  /** If this fails, the call stays dispatched, and the error that led here matters more. */
+  async function abandon(reservation: string, ended: "failed" | "did_nothing"): Promise<void> {
+    await finish(reservation, ended).catch(() => {});
   }
 
   function didNothing(error: unknown): boolean {
@@ -115,13 +128,48 @@ export function guard<Args, Result, Context>(
     }
   }
 
-  /** The evaluator holds a call whose amount it cannot read, as it cannot `null`. */
-  function amountOf(result: Awaited<Result>): string {
+  /** The evaluator holds a call whose cost it cannot read, as it cannot `null`. */
+  function costOf(result: Awaited<Result>): string {
+    if (!finalAmount && !finalUsage) return "";
+    const cost: DataObject = {};
     try {
-      return finalAmount ? write(snapshot(finalAmount(result), "")) : "";
+      if (finalAmount) cost.final_amount = snapshot(finalAmount(result), "");
+      if (finalUsage)
+        cost.final_usage = snapshot(finalUsage(result), "", { refusesUndefined: true });
+      return write(cost);
     } catch {
       return "null";
     }
+  }
+
+  /** Runs the tool, and settles its call unless it returns. */
+  async function run(
+    permit: Permit,
+    args: Args,
+    { signal, context }: Attempt<Context>,
+  ): Promise<Awaited<Result>> {
+    const { reservation } = permit;
+    const limit = timeLimit(permit);
+    try {
+      signal?.throwIfAborted();
+      if (permit.obligations.length > 0) await duties.before(permit, args);
+      signal?.throwIfAborted();
+    } catch (error) {
+      await abandon(reservation, "did_nothing");
+      throw error;
+    }
+    const start = (signal: AbortSignal | undefined): Result =>
+      tool(args, { reservation, signal, context });
+    let result: Awaited<Result> | typeof LATE;
+    try {
+      result = await (limit === undefined ? start(signal) : within(limit, signal, start));
+    } catch (error) {
+      await abandon(reservation, didNothing(error) ? "did_nothing" : "failed");
+      throw error instanceof Denied ? new InnerDenied(error, reservation) : error;
+    }
+    if (result !== LATE) return result;
+    await abandon(reservation, "failed");
+    throw unmet("time_limit", "timeout", true, reservation);
   }
 
   async function call(
@@ -129,42 +177,25 @@ export function guard<Args, Result, Context>(
     held: unknown,
     attempt: Attempt<Context>,
   ): Promise<Awaited<Result>> {
-    const { signal, context } = attempt;
-    signal?.throwIfAborted();
-    let args: Data = null;
-    let decision: Decision;
-    try {
-      args = snapshot(given === undefined ? {} : given, "args");
-      decision = await begin(args, held, attempt);
-    } catch (error) {
-      decision = await denial(home, error);
+    attempt.signal?.throwIfAborted();
+    const { permit, args } = await admit(gate, given, held, attempt);
+    const { reservation } = permit;
+    let result = await run(permit, args, attempt);
+    if (isUnfinished(result)) {
+      await abandon(reservation, "failed");
+      if (home.observing) return result;
+      const message = `is a generator or a stream, so the call's outcome is unknown (${reservation}): read it to its end inside the tool`;
+      throw failure("MALFORMED", "result", message);
     }
-    const { reservation, effect } = decision;
-    if (effect === "approval_required") throw new ApprovalRequired(decision);
-    if (effect !== "allow" || !reservation) throw new Denied(decision);
-
-    let started = false;
-    let returned = false;
-    let result: Awaited<Result>;
+    let unsettled: MandatError | undefined;
     try {
-      signal?.throwIfAborted();
-      started = true;
-      result = await tool(args as Args, { reservation, signal, context });
-      returned = true;
-      checkDone(result, reservation);
+      await finish(reservation, "returned", costOf(result));
     } catch (error) {
-      const released = !started || (!returned && didNothing(error));
-      // If this fails, the call stays dispatched, and the tool's error matters more.
-      await finish(reservation, released ? "did_nothing" : "failed").catch(() => {});
-      throw started && error instanceof Denied ? new InnerDenied(error, reservation) : error;
-    }
-    try {
-      await finish(reservation, "returned", amountOf(result));
-    } catch (error) {
-      const known =
+      unsettled =
         error instanceof MandatError ? error : failure("INTERNAL_ERROR", "", typeOf(error));
-      throw new Unsettled(known.issues, reservation, result);
     }
+    if (permit.obligations.length > 0) result = await duties.after(permit, result);
+    if (unsettled && !home.observing) throw new Unsettled(unsettled.issues, reservation, result);
     return result;
   }
 
@@ -186,21 +217,19 @@ function checkTool(tool: unknown): void {
 }
 
 function checkAttempt(attempt: Attempt<unknown>): void {
-  const { mandate, signal } = only(attempt, ATTEMPT);
+  const { mandate, signal, waitForApproval } = only(attempt, ATTEMPT);
+  if (waitForApproval !== undefined) checkSeconds(waitForApproval, "waitForApproval", Infinity);
   if (mandate instanceof Promise) throw failure("MALFORMED", "mandate", "is a promise: await it");
   if (signal != null && typeof signal.throwIfAborted !== "function") {
     throw failure("MALFORMED", "signal", "must be an AbortSignal, such as controller.signal");
   }
 }
 
-/** Refuses a result whose work goes on as it is read. Not every runtime's streams are iterable. */
-function checkDone(result: unknown, reservation: string): void {
-  if (typeof result !== "object" || result === null) return;
+/** Whether a result's work goes on as it is read. Not every runtime's streams are iterable. */
+function isUnfinished(result: unknown): boolean {
+  if (typeof result !== "object" || result === null) return false;
   const kind = Object.prototype.toString.call(result);
-  if (Symbol.asyncIterator in result || /Generator|Iterator Helper|ReadableStream/.test(kind)) {
-    const message = `is a generator or a stream, so the call's outcome is unknown (${reservation}): read it to its end inside the tool`;
-    throw failure("MALFORMED", "result", message);
-  }
+  return Symbol.asyncIterator in result || /Generator|Iterator Helper|ReadableStream/.test(kind);
 }
 
 function isErrorClass(value: GuardOptions<never, never>["releaseOn"]): value is ErrorClass {

@@ -1,7 +1,6 @@
 import { ask, Handle } from "./bridge.js";
 import { failure } from "./errors.js";
 import { createPrivate, readText } from "./files.js";
-import { only } from "./options.js";
 import { text } from "./values.js";
 
 /** A private key. Its secret stays in the engine, and only `toPem` and `save` give it out. */
@@ -48,31 +47,8 @@ export class Key {
   }
 }
 
-/** Signs an approval of the call with this `inputDigest`. */
-export function approve(
-  key: Key,
-  inputDigest: string,
-  options: { ttl?: string | number } = {},
-): string {
-  return signApproval(key, inputDigest, options);
-}
-
-/** @internal */
-export function signApproval(
-  key: Key,
-  inputDigest: string,
-  options: { ttl?: string | number },
-  ledger?: Handle,
-): string {
-  const { ttl } = only(options, ["ttl"]);
-  return ask({
-    op: "approve",
-    key: Key.handleOf(key, "key"),
-    input_digest: inputDigest,
-    ttl,
-    ledger,
-  });
-}
+/** Keys, or their public halves. */
+export type Keys = readonly (string | Key)[];
 
 /** @internal */
 export function publicOf<T>(key: T | Key): T | string {

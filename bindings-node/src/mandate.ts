@@ -25,6 +25,7 @@ export interface Intent {
 export interface Home {
   session: Session;
   ledger: Handle;
+  observing: boolean;
 }
 
 interface Described {
@@ -80,6 +81,16 @@ export class Mandate {
   /** Signs a child that draws on what this mandate has left, with nothing set aside. */
   share(child: Draft | MandateTerms, terms?: MandateTerms): Promise<Mandate> {
     return this.#signChild(child, terms, true);
+  }
+
+  /** Signs a child again, with new times and any other `terms`. Nothing is refilled. */
+  async renew(
+    child: Mandate | string,
+    terms: MandateTerms & { share?: boolean },
+  ): Promise<Mandate> {
+    const { share, ...stated } = plain(terms, "terms");
+    const request = { op: "delegate", mandate: this.#handle, share, renews: renewed(child) };
+    return Mandate.sign(request, {}, stated, this.#home);
   }
 
   /** Signs one call, for a gate in another process. */
@@ -170,6 +181,11 @@ export function inspect(chain: string | Mandate): Link[] {
 /** @internal */
 export function chainOf(chain: string | Mandate): string {
   return text(chain instanceof Mandate ? chain.chain : chain, "chain");
+}
+
+/** @internal By its handle, a mandate passes its holder's key on to its renewal. */
+export function renewed(mandate: string | Mandate): Handle | string {
+  return Mandate.handleOf(mandate) ?? text(mandate, "chain");
 }
 
 function held(chain: string, key: Key | undefined, home: Home | undefined): Made {

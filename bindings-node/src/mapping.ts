@@ -1,5 +1,6 @@
 import { ask, Handle } from "./bridge.js";
-import type { Facts } from "./decision.js";
+import { type Facts, wireFacts } from "./decision.js";
+import type { Json } from "./matchers.js";
 import { camelCased, wireNames } from "./spelling.js";
 import { isText, snapshot, text, write } from "./values.js";
 
@@ -11,6 +12,10 @@ export interface Templates {
   amount?: string | null;
   unitPrice?: string | null;
   currency?: string;
+  /** What it takes from each named meter, such as `{ tokens: "{max_tokens}" }`. */
+  usage?: Record<string, string | null> | null;
+  /** The attributes that follow from the arguments, or are fixed. */
+  attributes?: Record<string, string>;
   /** The tool has no amount, price or destination, and a failure of it is released. */
   readOnly?: boolean;
   /** The call may run while the outcome of an identical one is unknown. */
@@ -38,10 +43,13 @@ export class Mapping {
 
   /** The facts of one call, together with those that were `lookedUp`. */
   facts(args: unknown, lookedUp?: Facts): Facts {
-    const facts =
-      lookedUp === undefined ? undefined : wireNames(snapshot(lookedUp, "facts"), "facts");
-    const request = { op: "facts", mapping: this.#handle, facts };
+    const request = { op: "facts", mapping: this.#handle, facts: wireFacts(lookedUp) };
     return camelCased(ask(request, write(snapshot(args, "args"))));
+  }
+
+  /** The attributes that it gives one call, for the call's `state`. */
+  attributes(args: unknown): Record<string, Json> {
+    return ask({ op: "attributes", mapping: this.#handle }, write(snapshot(args, "args")));
   }
 
   /** @internal */

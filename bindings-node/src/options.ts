@@ -17,6 +17,12 @@ export function only<T extends object>(options: T, known: readonly (keyof T & st
   return options;
 }
 
+export function checkSeconds(value: unknown, path: string, most: number): void {
+  if (typeof value !== "number" || !(value >= 0 && value <= most)) {
+    throw failure("MALFORMED", path, `must be a number of seconds from 0 to ${most}`);
+  }
+}
+
 export function checkFunction(value: unknown, path: string): void {
   if (typeof value !== "function") throw failure("MALFORMED", path, "must be a function");
 }

@@ -25,4 +25,6 @@ export interface Files {
   read(path: string | URL): Promise<Uint8Array>;
   /** Writes a new file that only its owner can read. */
   createPrivate(path: string | URL, text: string): Promise<void>;
+  /** The path with its links followed, or undefined if nothing has that name, not even a link. */
+  realPath(path: string): Promise<string | undefined>;
 }

@@ -1,9 +1,14 @@
 /** What a ledger reports. Times are whole seconds since 1970, and decimals are strings. */
 
-import type { Decision, Facts } from "./decision.js";
+import type { BusinessState, Decision, Facts } from "./decision.js";
+import type { Matchers } from "./matchers.js";
+import type { Obligation } from "./obligations.js";
 
 /** A decimal such as `"10.50"`. A number counts as its shortest round-trip text. */
 export type Amount = string | number | bigint;
+
+/** `"15m"`, `"8h"`, or seconds. */
+export type Ttl = string | number;
 
 export type Outcome = "committed" | "released" | "held";
 export type State = "reserved" | "dispatched" | Outcome;
@@ -22,9 +27,36 @@ export interface Authority {
   currency: string | null;
   maxBudget: string;
   maxUnitPrice: string;
-  maxUses: number | "any";
+  maxUses: number | bigint | "any";
   maxDelegationDepth: number;
-  approval: { actions: string[] | "any"; above?: string; approvers: string[]; required: number }[];
+  approval: (Quorum & {
+    actions: string[] | "any";
+    above?: string;
+    aboveTotal?: string;
+    per?: string;
+  })[];
+  args: Record<string, Matchers>;
+  attributes: Matchers;
+  quotas: Omit<QuotaBalance, "available">[];
+}
+
+export interface Quorum {
+  approvers: string[];
+  required: number;
+}
+
+export interface QuotaBalance {
+  meter: string;
+  limit: string;
+  per?: string;
+  actions: string[] | "any";
+  available: string;
+}
+
+export interface Registration {
+  subject: string;
+  keys: string[];
+  version: string | null;
 }
 
 export interface Link {
@@ -53,7 +85,8 @@ export interface Balance {
   expiresAt: number;
   currency: string | null;
   budget: Meter<string>;
-  uses: Meter<number>;
+  uses: Meter<number | bigint>;
+  quotas: QuotaBalance[];
 }
 
 export interface Branch extends Balance {
@@ -87,6 +120,7 @@ export interface CallSummary {
   purpose: string | null;
   args: string;
   facts: Facts;
+  state?: BusinessState;
   inputDigest: string;
 }
 
@@ -95,6 +129,9 @@ export interface Reservation {
   state: State;
   releasedBy: "cancel" | "expiry" | "refusal" | "settlement" | null;
   committed: string | null;
+  /** What the commit said that it took from named meters. */
+  used: Record<string, string>;
+  obligations: Obligation[];
   call: CallSummary;
   decision: string;
   reservedAt: number;

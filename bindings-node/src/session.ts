@@ -1,7 +1,9 @@
 import { platform } from "#platform";
-import { ask, encode, Handle, type Request, result } from "./bridge.js";
+import { encode, Handle, type Request, result } from "./bridge.js";
 import { failure } from "./errors.js";
-import { type Store, serve } from "./store.js";
+import { serve } from "./steps.js";
+import type { Store } from "./store.js";
+import { read } from "./values.js";
 
 /** Another thread has only the numbers of a request's handles, so they must not be collected yet. */
 const underWay = new Set<Request>();
@@ -27,10 +29,10 @@ export class Session {
     }
     const { callOffThread } = platform.engine;
     if (typeof this.#place === "object") return serve(this.#place, encode(request), body);
-    if (this.#place === "memory" || !callOffThread) return ask(request, body);
+    if (this.#place === "memory" || !callOffThread) return serve(undefined, encode(request), body);
     underWay.add(request);
     try {
-      return result(JSON.parse(await callOffThread(encode(request), body)));
+      return result(read(await callOffThread(encode(request), body)));
     } finally {
       underWay.delete(request);
     }

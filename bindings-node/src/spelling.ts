@@ -19,13 +19,25 @@ export function wireNames(data: Data, path: string): Data {
   return renamed;
 }
 
-/** Renames at every depth. Only for the evaluator's answers, which hold no tool's arguments. */
+/** The members of an answer that hold a user's own names, or quote the wire. */
+const VERBATIM = new Set([
+  "args",
+  "attributes",
+  "scores",
+  "usage",
+  "used",
+  "obligations",
+  "draft",
+  "issues",
+]);
+
+/** Renames the evaluator's answer at every depth, but for what is a user's data. */
 export function camelCased<T>(wire: unknown): T {
   if (Array.isArray(wire)) return wire.map(camelCased) as T;
   if (!isPlain(wire)) return wire as T;
   const members = Object.entries(wire).map(([name, value]) => [
     name.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase()),
-    camelCased(value),
+    VERBATIM.has(name) ? value : camelCased(value),
   ]);
   return Object.fromEntries(members);
 }

@@ -47,6 +47,11 @@ export interface TestLedgerOptions extends LedgerOptions {
   seed?: number | bigint;
 }
 
+/** The same ledger, or the same gate on a snapshot, on a test clock. */
+export function withClock(ledger: Ledger, clock: TestClock): Ledger {
+  return ledger.view({ clock: TestClock.handleOf(clock) });
+}
+
 /** A memory ledger with a chosen id, clock and seed. */
 export function testLedger(options: TestLedgerOptions): Ledger {
   const {

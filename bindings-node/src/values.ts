@@ -149,6 +149,24 @@ function quoted(string: string): string {
   return /^[\w.:/~-]*$/.test(string) ? `"${string}"` : JSON.stringify(string);
 }
 
+const LONG_INTEGER = /[:,[]-?\d{16}/;
+const TOKENS = /"[^"\\]*(?:\\.[^"\\]*)*"|[-\d][-+.\deE]*/g;
+
+/** Parses the evaluator's JSON. An exact integer that a double would round becomes a BigInt. */
+export function read<T>(json: string): T {
+  if (!LONG_INTEGER.test(json)) return JSON.parse(json);
+  // The evaluator writes no lone surrogate, so one can mark the strings that stand for integers.
+  const marked = json.replace(TOKENS, (token) => (isLong(token) ? `"\\ud800${token}"` : token));
+  return JSON.parse(marked, (_, value) =>
+    typeof value === "string" && /^\ud800[-\d]/.test(value) ? BigInt(value.slice(1)) : value,
+  );
+}
+
+function isLong(token: string): boolean {
+  if (!/^-?\d+$/.test(token) || Number.isSafeInteger(Number(token))) return false;
+  return BigInt(token) >= -(2n ** 63n) && BigInt(token) < 2n ** 64n;
+}
+
 /** Text that goes to the evaluator as it is. Encoding would mend a lone surrogate in silence. */
 export function text(value: unknown, path: string): string {
   if (typeof value === "string") return snapshot(value, path) as string;

@@ -175,7 +175,7 @@ test("an approval allows the call that it names, and an idempotency key runs onc
   };
   const waiting = await pay({ euros: 5 }, attempt).catch((error) => error);
   assert.ok(waiting instanceof mandat.ApprovalRequired && waiting instanceof mandat.Denied);
-  const approvals = [mandat.approve(boss, waiting.decision.inputDigest)];
+  const approvals = [mandat.signApproval(boss, waiting.decision.inputDigest)];
   await assert.rejects(pay({ euros: 6 }, { ...attempt, approvals }), denial("APPROVAL_REQUIRED"));
   await pay({ euros: 5 }, { ...attempt, approvals });
   await assert.rejects(pay({ euros: 5 }, { ...attempt, approvals }), denial("ALREADY_EXECUTED"));

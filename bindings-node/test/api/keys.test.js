@@ -47,7 +47,7 @@ test("jose verifies links, proofs and approvals", async () => {
     [root, org.public, "mandat-mandate"],
     [leaf, payer.proofKey, "mandat-mandate"],
     [child.prove("pay", {}), child.proofKey, "mandat-proof"],
-    [mandat.approve(org, child.id), org.public, "mandat-approval"],
+    [mandat.signApproval(org, child.id), org.public, "mandat-approval"],
   ]) {
     const keyOf = (text) =>
       importJWK({ kty: "OKP", crv: "Ed25519", x: text.split(":")[1] }, "Ed25519");

@@ -20,6 +20,14 @@ test("a decision has the contract's fields, in camel case", async () => {
     evaluatedChain: [payer.id],
     policyDigest: null,
     obligations: [],
+    principal: "team:finance",
+    principalBlocked: false,
+    agent: null,
+    agentsAbove: [],
+    risk: null,
+    stateVersion: null,
+    retryAt: null,
+    observed: false,
   });
   assert.ok(Number.isInteger(expiresAt) && Math.abs(expiresAt - Date.now() / 1000 - 60) < 10);
   assert.equal(shown.id, id);
@@ -131,7 +139,7 @@ test("a misspelt limit or option is refused", async () => {
     () => pay({ euros: 1 }, { mandate: payer, idempotency_key: "a" }),
     () => payer.prove("pay", {}, { audiance: "a" }),
     () => ledger.settle("res_0", "committed", { amont: 1 }),
-    () => ledger.approve(org, "sha256:", { tll: 1 }),
+    () => ledger.signApproval(org, "sha256:", { tll: 1 }),
     () => testing.testLedger({ roots: [], sed: 1 }),
   ]) {
     await assert.rejects(

@@ -29,6 +29,23 @@ export async function scene(create = (options) => mandat.Ledger.memory(options))
   return { org, ledger, payer, pay };
 }
 
+/** The same, under a bundle with these fields. */
+export async function governed(fields) {
+  const made = await scene();
+  const signed = await mandat.signBundle(made.org, { version: 1, ...fields });
+  const { acknowledge } = await made.ledger.diffPolicy(signed);
+  await made.ledger.activatePolicy(signed, { acknowledge });
+  return { ...made, signed };
+}
+
+export const hang = () => new Promise(() => {});
+
+export const caught = (promise) =>
+  promise.then(
+    () => assert.fail("it was not refused"),
+    (error) => error,
+  );
+
 export function callOf(mandate, args, intent) {
   const facts = new mandat.Mapping(PAYMENT).facts(args);
   return {

@@ -1,10 +1,13 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { expected, inRepository, install, output, PROCUREMENT } from "./installed.js";
 
 const project = install();
+mkdirSync(join(project, "data"));
+symlinkSync(project, join(project, "data/out"));
+symlinkSync(join(project, "absent"), join(project, "data/nowhere"));
 
 /** npm puts the binary for this system in a package of its own, under the makers' scope. */
 function binary(scope, path) {
@@ -20,8 +23,10 @@ for (const [name, program, words] of [
   test(`${name} runs the package on wasm`, {
     skip: !program && "no binary for this system",
   }, () => {
-    const run = (file) => output(project, program, ...words, file);
+    const run = (...script) => output(project, program, ...words, ...script);
     assert.deepEqual(JSON.parse(run("print.js")), expected({ context: true }));
     assert.match(run("procurement.mjs"), PROCUREMENT);
+    const opened = run("links.js", "data/new.csv", "data/out/package.json", "data/nowhere");
+    assert.deepEqual(JSON.parse(opened), ["done", ...Array(2).fill("denied ARGUMENT_NOT_ALLOWED")]);
   });
 }

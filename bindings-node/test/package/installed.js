@@ -39,6 +39,8 @@ export function expected({ engine = "wasm", context }) {
     racing: context ? ["denied BUDGET_EXCEEDED", "done", missing] : [refused, refused, missing],
     misspelt: "error UNKNOWN_FIELD",
     file: "error LEDGER_UNAVAILABLE",
+    paths: ["done", "denied ARGUMENT_NOT_ALLOWED"],
+    obligations: [{ card: null }, "error OBLIGATION_FAILED", "denied STATE_UNKNOWN"],
     testing: true,
   };
 }

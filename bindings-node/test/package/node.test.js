@@ -13,6 +13,16 @@ function runsEverything(engine) {
   assert.match(node("procurement.mjs"), PROCUREMENT);
   assert.deepEqual(JSON.parse(node("print.js")), expected({ engine, context: true }));
   assert.match(node("procurement.cjs"), PROCUREMENT);
+  assert.deepEqual(node("files-and-http.mjs").trimEnd().split("\n"), [
+    "a report: 12 sensors",
+    "a link that leads out: ARGUMENT_NOT_ALLOWED",
+    "the prices: 840 EUR",
+    "another path: ARGUMENT_NOT_ALLOWED",
+  ]);
+  assert.match(
+    node("token-budget.mjs"),
+    /^(answered, \d+ tokens left\n){3}denied: QUOTA_EXCEEDED\n$/,
+  );
 }
 
 // The same example, with `require`.
@@ -22,7 +32,7 @@ const example = readFileSync(join(project, "procurement.mjs"), "utf8")
   .replace('new URL("procurement.json", import.meta.url)', '"procurement.json"');
 writeFileSync(join(project, "procurement.cjs"), `(async () => {\n${example}})();`);
 
-test("the installed package runs the procurement example", () => runsEverything("native"));
+test("the installed package runs the examples", () => runsEverything("native"));
 
 test("import and require share one state, and the engines share their errors", () => {
   const script = `const [required, wasm] = [require("mandat"), require("mandat/wasm")];

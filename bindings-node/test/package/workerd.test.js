@@ -3,13 +3,17 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { build } from "esbuild";
+import { Key, Ledger, signBundle, verifyExport } from "mandat";
 import { Miniflare } from "miniflare";
 import { expected, install } from "./installed.js";
 
 const project = install();
 
 /** Bundles as Wrangler does, by export conditions, and starts the result. */
-async function start(t, { condition = "workerd", flags = [], useSQLite = true, banner = "" } = {}) {
+async function start(
+  t,
+  { condition = "workerd", flags = [], useSQLite = true, banner = "", state = "state" } = {},
+) {
   const out = join(project, "out");
   await build({
     entryPoints: [join(project, "worker.js")],
@@ -37,7 +41,7 @@ async function start(t, { condition = "workerd", flags = [], useSQLite = true, b
     compatibilityDate: "2026-01-01",
     compatibilityFlags: flags,
     durableObjects: { BANK: { className: "Bank", useSQLite } },
-    durableObjectsPersist: join(project, `state-${useSQLite}`),
+    durableObjectsPersist: join(project, `${state}-${useSQLite}`),
   });
   let stopped;
   const stop = () => {
@@ -69,6 +73,42 @@ test("the edge-light build finds a global AsyncLocalStorage", async (t) => {
   assert.deepEqual(await call("checks"), expected({ context: true }));
 });
 
+test("a Worker with no ledger is a gate, on snapshots that Node signs", async (t) => {
+  const [org, signer] = [Key.generate(), Key.generate()];
+  const ledger = Ledger.memory({ roots: [org] });
+  const tools = { read: { risk: "read", mapping: { read_only: true } } };
+  await ledger.activatePolicy(await signBundle(org, { version: 1, tools }));
+  const agent = await ledger.issue(org, {
+    subject: "reader",
+    sponsor: "team",
+    ttl: "1h",
+    actions: ["read", "write"],
+    audiences: ["edge"],
+    args: { read: { path: { under: "/srv/data" } } },
+  });
+  const signed = (action, path) => {
+    const proof = agent.prove(action, { path }, { audience: "edge" });
+    return { chain: agent.chain, proof, action, args: { path } };
+  };
+  const { call } = await start(t);
+  const first = { signed: await ledger.snapshot(signer), signer: signer.public };
+  await call("snapshot", first);
+
+  const read = signed("read", "/srv/data/a");
+  assert.deepEqual(await call("authorize", read), []);
+  assert.equal(await call("snapshot", first), "done");
+  assert.deepEqual(await call("authorize", signed("read", "/srv/data2/a")), [
+    "ARGUMENT_NOT_ALLOWED",
+  ]);
+  assert.deepEqual(await call("authorize", signed("write", "/srv/data/a")), ["LEDGER_REQUIRED"]);
+
+  await ledger.revoke(agent);
+  assert.equal(await call("snapshot", { signed: await ledger.snapshot(signer) }), "done");
+  assert.deepEqual(await call("authorize", read), ["REPLAY"]);
+  assert.deepEqual(await call("authorize", signed("read", "/srv/data/a")), ["REVOKED"]);
+  assert.equal(await call("snapshot", first), "error SUPERSEDED");
+});
+
 for (const useSQLite of [true, false]) {
   const storage = useSQLite ? "SQLite" : "key-value";
 
@@ -90,6 +130,27 @@ for (const useSQLite of [true, false]) {
     assert.equal(await call("spent", holder), "99");
     assert.equal(await call("pay", { ...holder, args: { euros: 2 } }), "denied BUDGET_EXCEEDED");
     assert.equal(await call("pay", { ...holder, args: { euros: 1 } }), "done");
+  });
+
+  test(`evidence in ${storage} storage is exported across a restart, and audited`, async (t) => {
+    const before = await start(t, { useSQLite, state: "evidence" });
+    const holder = await before.call("start");
+    for (const euros of [1, 2, 3, 200]) await before.call("pay", { ...holder, args: { euros } });
+    const early = await before.call("drain", holder);
+    await before.stop();
+
+    const { call } = await start(t, { useSQLite, state: "evidence" });
+    await call("pay", { ...holder, args: { euros: 4 } });
+    const { lines: later, checkpoint, action } = await call("drain", holder);
+    const lines = [...early.lines, ...later];
+    const { last, signedThrough } = await verifyExport(lines, { checkpoint });
+    assert.deepEqual([last, signedThrough, action], [lines.length, checkpoint.sequence, "pay"]);
+
+    const broken = "error EVIDENCE_BROKEN";
+    assert.deepEqual(await call("audit", { lines, checkpoint }), ["done", "done"]);
+    assert.deepEqual(await call("audit", { lines: early.lines, checkpoint }), ["done", broken]);
+    await call("tamper");
+    assert.deepEqual(await call("audit", { lines, checkpoint }), [broken, "done"]);
   });
 
   test(`the store keeps within the limits of ${storage} storage`, async (t) => {

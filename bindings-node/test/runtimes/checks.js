@@ -1,6 +1,6 @@
 // What every runtime must do. It uses nothing but the package, so that it runs anywhere.
 
-import { Denied, engine, Key, Ledger } from "mandat";
+import { Denied, engine, Key, Ledger, signBundle } from "mandat";
 import { TestClock, testLedger } from "mandat/testing";
 
 export const PAYMENT = { amount: "{euros}", currency: "EUR" };
@@ -20,6 +20,36 @@ export async function outcome(work) {
   } catch (error) {
     return `${error instanceof Denied ? "denied" : "error"} ${error.reasonCodes ?? error}`;
   }
+}
+
+/** The outcome of opening each path, with a mandate for one folder. */
+export async function opening(under, paths) {
+  const org = Key.generate();
+  const ledger = Ledger.memory({ roots: [org] });
+  const mandate = await ledger.issue(org, { ...ROOT, args: { pay: { path: { under } } } });
+  const open = ledger.guard("pay", { readOnly: true }, () => {});
+  return Promise.all(paths.map((path) => outcome(() => open({ path }, { mandate }))));
+}
+
+/** What is left of a result, and what becomes of a tool and of a look-up that hang. */
+async function obligations() {
+  const org = Key.generate();
+  const ledger = Ledger.memory({ roots: [org] });
+  const duties = [
+    { type: "redact", fields: ["card"] },
+    { type: "time_limit", seconds: 0.5 },
+  ];
+  const rules = [{ name: "duties", actions: "any", effect: "oblige", obligations: duties }];
+  await ledger.activatePolicy(await signBundle(org, { version: 1, rules }));
+  const mandate = await ledger.issue(org, ROOT);
+  const pay = (options, tool) =>
+    ledger.guard("pay", { readOnly: true, ...options }, tool)({}, { mandate });
+  const hang = () => new Promise(() => {});
+  return [
+    await pay({}, () => ({ card: "4111" })),
+    await outcome(() => pay({}, hang)),
+    await outcome(() => pay({ state: hang, stateTimeout: 0.01 }, hang)),
+  ];
 }
 
 export async function checks() {
@@ -43,6 +73,8 @@ export async function checks() {
     ),
     misspelt: await outcome(() => payer.delegate("child", { maxBudgt: 1 })),
     file: await outcome(() => Ledger.open("ledger.db")),
+    paths: await opening("reports", ["reports/new.csv", "reports2/new.csv"]),
+    obligations: await obligations(),
     testing: testLedger({ roots: [org], clock: new TestClock() }) instanceof Ledger,
   };
 }

@@ -1,5 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
-import { Key, Ledger } from "mandat";
+import { Key, Ledger, verifyExport, verifyReceipt } from "mandat";
 import { DurableObjectStore } from "mandat/cloudflare";
 import { checks, outcome, PAYMENT, ROOT } from "./checks.js";
 
@@ -27,6 +27,39 @@ export class Bank extends DurableObject {
     return (await ledger.hold(chain, Key.fromPem(pem)).balance()).budget.spent;
   }
 
+  /** Signs the log, and drains it to a sink in small batches. */
+  async drain({ pem }) {
+    const [ledger, key] = [await Ledger.open(this.#store), Key.fromPem(pem)];
+    const checkpoint = await ledger.checkpoint(key);
+    const lines = [];
+    while ((await ledger.sink()).backlog > 0) {
+      const batch = await ledger.export({ limit: 7 });
+      lines.push(...batch.lines);
+      await ledger.acknowledge(batch.cursor);
+    }
+    const { decision } = (await ledger.events()).findLast(({ event }) => event === "decided");
+    const receipt = verifyReceipt(await ledger.receipt(decision.id, key), [key]);
+    return { lines, checkpoint, action: receipt.call.action };
+  }
+
+  async audit({ lines, checkpoint }) {
+    const ledger = await Ledger.open(this.#store);
+    const options = { checkpoint, signers: [checkpoint.signer] };
+    return [
+      await outcome(() => ledger.verifyLog(options)),
+      await outcome(() => verifyExport(lines, options)),
+    ];
+  }
+
+  /** Edits the log behind the ledger's back. */
+  async tamper() {
+    for (const [key, value] of await this.ctx.storage.list()) {
+      if (value.includes?.('"mandate_seen"'))
+        await this.ctx.storage.put(key, value.replace("payer", "other"));
+    }
+    return null;
+  }
+
   /** More keys than one call of the storage API takes, and a value larger than it holds. */
   async large() {
     const changes = Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`k${n}`, `${n}`]));
@@ -41,10 +74,26 @@ export class Bank extends DurableObject {
   }
 }
 
+/** Kept between requests, as are its nonces. */
+let gate;
+
+const stateless = {
+  checks,
+  async snapshot({ signed, signer }) {
+    if (gate) return outcome(() => gate.refresh(signed));
+    gate = Ledger.fromSnapshot(signed, [signer]).withAudience("edge");
+    return "done";
+  },
+  async authorize({ chain, proof, action, args }) {
+    const facts = await gate.facts(action, args);
+    return (await gate.authorize({ chain, proof, action, args, facts })).reasonCodes;
+  },
+};
+
 export default {
   async fetch(request, env) {
     const { method, input } = await request.json();
-    if (method === "checks") return Response.json(await checks());
+    if (method in stateless) return Response.json(await stateless[method](input));
     return Response.json(
       await env.BANK.get(env.BANK.idFromName(method === "large" ? "spare" : "bank"))[method](input),
     );

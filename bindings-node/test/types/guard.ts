@@ -21,3 +21,22 @@ export const bare: number = await ledger.guard("ping", { readOnly: true }, () =>
 
 // @ts-expect-error: a limit is misspelt
 await ledger.issue(Key.generate(), { subject: "a", maxBudgt: 1 });
+
+export const complete = ledger.guard(
+  "llm.complete",
+  {
+    usage: { tokens: "{most}" },
+    state: async ({ most }, { signal }) => ({
+      attributes: { large: most > 9 },
+      version: `${signal}`,
+    }),
+    finalUsage: ({ tokens }) => ({ tokens }),
+    before: { notify: (obligation, { most }) => [obligation.type, most.toFixed()] },
+    after: { shorten: (_, result) => ({ ...result, text: result.text.slice(1) }) },
+  },
+  async (args: { most: number }) => ({ text: "", tokens: args.most }),
+);
+// @ts-expect-error: a handler must give the result back
+ledger.guard("ping", { after: { log: () => {} } }, (): number => 1);
+// @ts-expect-error: a state's attributes are not the state
+ledger.guard("ping", { state: () => ({ region: "eu" }) }, () => 1);
