@@ -24,11 +24,9 @@ pub fn check(expected: &Value, answer: &Value) -> Result<()> {
 
 fn matches(name: &str, expected: &Value, got: &Value) -> bool {
     match (expected, got) {
-        (Value::Object(fields), Value::Object(own)) if !fields.is_empty() || name == "error" => {
-            fields
-                .iter()
-                .all(|(name, field)| own.get(name).is_some_and(|got| matches(name, field, got)))
-        }
+        (Value::Object(fields), Value::Object(own)) if !fields.is_empty() => fields
+            .iter()
+            .all(|(name, field)| own.get(name).is_some_and(|got| matches(name, field, got))),
         (Value::Array(codes), Value::Array(own)) if name == "reason_codes" => {
             codes.len() == own.len() && codes.iter().all(|code| own.contains(code))
         }
@@ -68,9 +66,8 @@ mod tests {
     }
 
     #[test]
-    fn an_empty_object_is_any_error_but_otherwise_exact() {
-        assert!(check(&json!({"error": {}}), &json!({"error": {"reason_codes": []}})).is_ok());
-        assert!(check(&json!({"error": {}}), &json!({})).is_err());
+    fn an_empty_object_matches_only_an_empty_one() {
+        assert!(check(&json!({"classes": {}}), &json!({"classes": {}})).is_ok());
         assert!(check(&json!({"classes": {}}), &json!({"classes": {"read": 1}})).is_err());
     }
 }

@@ -6,15 +6,10 @@ use crate::syntax::Clause;
 use anyhow::{Context, Result, ensure};
 
 const REASON_CODES: &str = include_str!("../../../docs/reason-codes.md");
-/// For a refusal whose reason code the manual does not give.
-const REFUSED: &str = "refused";
 
 /// The expected decision. `call` is `None` for text that is no call at all.
 pub fn decision(expected: Clause, call: Option<&Call>) -> Result<Fields> {
     ensure!(!expected.words.is_empty(), "it expects nothing");
-    if expected.words == [REFUSED] {
-        return Ok(Fields::default().with("effect", Json::text("deny")).with_all(expected.fields));
-    }
     let words: Vec<_> = expected.words.iter().filter(|word| *word != "allow").collect();
     let codes: Vec<_> = words.iter().filter_map(|word| word.split('@').next()).collect();
     let effect = match codes[..] {
@@ -53,7 +48,6 @@ pub fn answer(verb: &str, expected: Clause) -> Fields {
         (Fields::default(), Fields::default().with("reason_codes", list(&codes)));
     let stated = match codes[..] {
         [] => nothing,
-        [REFUSED] => nothing.with("error", Json::Object(Fields::default())),
         ["ran"] => nothing.with("ran", Json::literal(true)),
         ["ran", ..] => {
             nothing.with("ran", Json::literal(true)).with("reason_codes", list(&codes[1..]))
