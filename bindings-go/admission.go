@@ -27,10 +27,12 @@ func (g *guard[A, R]) admit(ctx context.Context, args []byte, fault *Error) (per
 	if answer.awaitsApproval() && patience > 0 {
 		waiting, stop := context.WithTimeout(ctx, patience)
 		defer stop()
-		for answer.awaitsApproval() {
-			if !g.ledger.awaitAnswer(waiting, answer.InputDigest) {
+		for answer.awaitsApproval() && waiting.Err() == nil {
+			g.ledger.awaitAnswer(waiting, answer.InputDigest)
+			if ctx.Err() != nil {
 				return permit{}, answer.refusal(ctx.Err())
 			}
+			// Also when the wait has run out, since an approval may have come after the last poll.
 			answer, err = g.begin(ctx, args, fault)
 		}
 	}
@@ -44,17 +46,17 @@ func (g *guard[A, R]) admit(ctx context.Context, args []byte, fault *Error) (per
 	return permit{}, cmp.Or[error](err, failure("INTERNAL_ERROR", "", "an allow came without a permit", nil))
 }
 
-// awaitAnswer reports whether a request stopped being pending before the context ended.
-func (l *Ledger) awaitAnswer(ctx context.Context, inputDigest Digest) bool {
+// awaitAnswer returns once a request is no longer pending, or the context has ended.
+func (l *Ledger) awaitAnswer(ctx context.Context, inputDigest Digest) {
 	for {
 		select {
 		case <-ctx.Done():
-			return false
+			return
 		case <-time.After(approvalPoll):
 		}
 		// If the request cannot be read, the next attempt says why.
 		if request, _ := l.ApprovalRequest(ctx, inputDigest); request.Status != Pending {
-			return ctx.Err() == nil
+			return
 		}
 	}
 }

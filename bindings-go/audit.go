@@ -23,7 +23,7 @@ type Audit struct {
 	// Checkpoint is the Signed text of one that was kept, by which an end that was cut off is found.
 	// Only nil is none: the contents of an empty file are refused.
 	Checkpoint []byte
-	// Signers are the keys that may have signed checkpoints.
+	// Signers are the keys that may have signed checkpoints. If it is nil, any may: look at the report's.
 	Signers []PublicKey
 	// Partial lets an export start after the first event.
 	Partial bool
@@ -36,7 +36,10 @@ func (r *request) withAudit(audit Audit) *request {
 	if audit.Partial {
 		r.with("partial", true)
 	}
-	return r.with("signers", orEmpty(audit.Signers))
+	if audit.Signers != nil {
+		r.with("signers", audit.Signers)
+	}
+	return r
 }
 
 // AuditReport describes a log that is whole.

@@ -30,11 +30,14 @@ func guard(ctx context.Context, ledger *mandat.Ledger, r request) (any, error) {
 	if failed := new(mandat.ObligationFailed); errors.As(err, &failed) {
 		return object{"ran": failed.Ran, "reservation": failed.Reservation, "reason_codes": reasonCodes(err)}, nil
 	}
+	if _, unsettled := err.(*mandat.Unsettled); unsettled {
+		return nil, err
+	}
 	if len(started) == 0 {
 		return object{"ran": false, "reason_codes": reasonCodes(err)}, nil
 	}
 	answer := object{"ran": true, "reservation": <-started}
-	if r.Result != nil {
+	if r.Result != nil && err == nil {
 		answer["result"] = result
 	}
 	return answer, nil
