@@ -30,6 +30,7 @@ const GOALS: &[(&str, &[&str])] = &[
     ("settle", &["yes", "INVALID_TRANSITION", "AUDIENCE_NOT_ALLOWED"]),
     ("reconcile", &["yes"]),
     ("outcome", &["held", "released", "for less", "overrun"]),
+    ("several transactions", &["authorize", "allocate", "revoke"]),
     ("lapse", &["reservation", "allocation"]),
     ("fault", &["failed before its commit", "answer lost", "an effect went unheard"]),
     ("fault", &["crash between steps", "crash in a transaction", "crash in a later transaction"]),

@@ -15,8 +15,9 @@ use std::collections::HashMap;
 
 const START: u64 = 1_800_000_000;
 const STEPS: usize = 300;
-/// A rate keeps 64 slots and then merges the oldest, which the model does not follow.
-const RESERVATIONS: usize = 64;
+/// Past 64 calls a rate merges its oldest slots, which the model does not follow. This leaves room
+/// for one more step, even a burst.
+const RESERVATIONS: usize = 50;
 
 pub struct Episode<'a> {
     pub rng: Rng,
@@ -79,7 +80,7 @@ impl<'a> Episode<'a> {
 
     pub fn run(&mut self) -> Result<()> {
         for _ in 0..STEPS {
-            if self.tickets.len() == RESERVATIONS {
+            if self.tickets.len() >= RESERVATIONS {
                 break;
             }
             let before = self.operations;

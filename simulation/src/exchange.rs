@@ -38,7 +38,7 @@ impl Episode<'_> {
     ) -> Result<Exchange<T, V>> {
         let (fault, now) = (self.draw_fault(), self.gates[gate].now());
         self.say(format!("gate {gate} at {now}: {step} {detail}"));
-        let (answer, Journal { struck, events, .. }) =
+        let (answer, Journal { struck, events, transactions }) =
             self.disk.watch(fault, || operation(&mut self.gates[gate]));
         self.operations += 1;
         self.model.set_time(now);
@@ -55,6 +55,10 @@ impl Episode<'_> {
         let reasons = if is_lost { first_own.map(|_| claimed(&events)) } else { Some(reasons) };
         let codes = reasons.map(|all| Vec::from_iter(all.into_iter().map(Reason::as_str)));
         self.note(step, codes.as_deref(), struck, is_lost);
+
+        if transactions > 1 {
+            self.coverage.count("several transactions", step);
+        }
 
         let (before, after) = events.split_at(first_own.unwrap_or(events.len()));
         self.lapse(before)?;

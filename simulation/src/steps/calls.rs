@@ -37,7 +37,31 @@ impl Episode<'_> {
             idempotency_key: self.chance(60).then_some(key),
             repeatable: order % 8 == 0,
         };
-        self.sign_and_send(holder, call).map(drop)
+        self.sign_and_send(holder, call, true).map(drop)
+    }
+
+    /// More allows than one transaction's upkeep releases, which all expire. The next call then
+    /// needs the room of every one.
+    pub(super) fn burst(&mut self) -> Result<()> {
+        let holder = self.any_holder();
+        let left = self.model.available(holder.account, EUROS).unwrap_or(0).max(0);
+        let call = |euros| Call {
+            link: holder.link,
+            audience: 0,
+            order: 0,
+            wants: [euros, 1, 1],
+            idempotency_key: None,
+            repeatable: true,
+        };
+        let mut refused = 0;
+        for _ in 0..13 {
+            refused += usize::from(!self.sign_and_send(holder.clone(), call(left / 13), false)?);
+            if refused > 2 {
+                return Ok(());
+            }
+        }
+        self.wait(60);
+        self.sign_and_send(holder.clone(), call(left), false).map(drop)
     }
 
     /// The same call, signed again.
@@ -52,7 +76,7 @@ impl Episode<'_> {
         let parent = self.latest_parent(&self.sent[proof].holder).cloned();
         let Some(holder) = self.open_account(parent)? else { return Ok(()) };
         let call = Call { link: holder.link, ..self.model.proofs[proof].call };
-        if self.sign_and_send(holder, call)? {
+        if self.sign_and_send(holder, call, true)? {
             self.coverage.count("allow", "a replacement worker");
         }
         Ok(())
@@ -61,7 +85,7 @@ impl Episode<'_> {
     /// The very same proof.
     pub(super) fn replay(&mut self) -> Result<()> {
         let Some(proof) = self.pick(self.sent.len(), |_, _| true) else { return Ok(()) };
-        self.send(proof).map(drop)
+        self.send(proof, true).map(drop)
     }
 
     pub(super) fn approve(&mut self) -> Result<()> {
@@ -103,10 +127,11 @@ impl Episode<'_> {
     }
 
     fn send_again(&mut self, proof: usize) -> Result<()> {
-        self.sign_and_send(self.sent[proof].holder.clone(), self.model.proofs[proof].call).map(drop)
+        self.sign_and_send(self.sent[proof].holder.clone(), self.model.proofs[proof].call, true)
+            .map(drop)
     }
 
-    fn sign_and_send(&mut self, holder: Holder, call: Call) -> Result<bool> {
+    fn sign_and_send(&mut self, holder: Holder, call: Call, may_begin: bool) -> Result<bool> {
         // An agent's clock is as good as that of any machine.
         let machine = self.any_gate();
         let signed_at = self.gates[machine].now();
@@ -134,13 +159,13 @@ impl Episode<'_> {
 
         self.model.proofs.push(Proof { call, signed_at, approvals, used: Some(false) });
         self.sent.push(Sent { call: signed, holder, awaits_approval: None });
-        self.send(self.sent.len() - 1)
+        self.send(self.sent.len() - 1, may_begin)
     }
 
     /// Returns whether the call was allowed.
-    fn send(&mut self, proof: usize) -> Result<bool> {
+    fn send(&mut self, proof: usize, may_begin: bool) -> Result<bool> {
         let (call, signed) = (self.model.proofs[proof].call, self.sent[proof].call.clone());
-        let (gate, begins) = (self.gate_for(call.audience), self.chance(25));
+        let (gate, begins) = (self.gate_for(call.audience), may_begin && self.chance(25));
         let (audience, approvals_left) = (self.gates[gate].audience, self.approvals_left());
         let mut answered = None;
         let decide = |gate: &mut Gate| {

@@ -7,6 +7,11 @@ use mandat::Time;
 impl Episode<'_> {
     pub(super) fn pass_time(&mut self) -> Result<()> {
         let seconds = if self.chance(8) { self.rng.u64(40..130) } else { self.rng.u64(1..10) };
+        self.wait(seconds);
+        Ok(())
+    }
+
+    pub(super) fn wait(&mut self, seconds: u64) {
         self.say(format!("{seconds} seconds pass"));
         self.now += seconds;
         for gate in 0..self.gates.len() {
@@ -16,7 +21,6 @@ impl Episode<'_> {
                 self.gates[gate].clock.set(Time(self.now));
             }
         }
-        Ok(())
     }
 
     pub(super) fn jump_clock(&mut self) -> Result<()> {
