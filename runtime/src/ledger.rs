@@ -147,10 +147,6 @@ impl Ledger {
         }
     }
 
-    pub(crate) fn unless_observing(&self, outcome: Result<(), Error>) -> Result<(), Error> {
-        if self.is_observing() { Ok(()) } else { outcome }
-    }
-
     pub(crate) fn known_policy(&self) -> Arc<Policy> {
         self.shared.policy.read().unwrap_or_else(PoisonError::into_inner).clone()
     }

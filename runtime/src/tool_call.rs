@@ -5,7 +5,7 @@ use crate::json::Value;
 use crate::session::{Session, at_once};
 use crate::{
     BusinessState, Decision, Denied, Error, Facts, Intent, Ledger, Mandate, Mapping, Outcome,
-    Permit, Reason, Text, VerifiedCall,
+    Permit, Reason, ReservationId, Text, Usage, VerifiedCall,
 };
 use mandat_core::Policy;
 use mandat_core::ledger::ObservedCall;
@@ -126,6 +126,27 @@ impl Session<'_> {
             self.run(&seen).await.ok();
         }
         decision
+    }
+
+    /// Settles a call by how its tool ended. A cost that cannot be read is unknown, and never free.
+    pub async fn finish(
+        self,
+        id: ReservationId,
+        ending: Result<(Outcome, Usage), Error>,
+    ) -> Result<(), Error> {
+        let settled = match ending {
+            Ok((outcome, usage)) => {
+                self.run(&self.ledger.settlement(id, outcome, usage)).await.map(drop)
+            }
+            Err(error) => Err(error),
+        };
+        if settled
+            .as_ref()
+            .is_err_and(|error| !error.reason_codes().contains(&Reason::LedgerUnavailable))
+        {
+            self.run(&self.ledger.settlement(id, Outcome::Held, Usage::new())).await.ok();
+        }
+        if self.ledger.is_observing() { Ok(()) } else { settled }
     }
 
     pub async fn refuse(self, error: Error) -> Decision {

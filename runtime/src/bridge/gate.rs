@@ -126,19 +126,7 @@ pub async fn finish(request: &Request) -> Answer {
         "did_nothing" => failure(true),
         _ => return Err(Error::malformed("must be returned, failed or did_nothing").under("tool")),
     };
-    let session = request.on(&ledger);
-    let settled = match ending {
-        Ok((outcome, usage)) => session.run(&ledger.settlement(reservation, outcome, usage)).await,
-        Err(error) => Err(error),
-    };
-    // A cost that cannot be read is unknown, and never free.
-    if settled
-        .as_ref()
-        .is_err_and(|error| !error.reason_codes().contains(&Reason::LedgerUnavailable))
-    {
-        session.run(&ledger.settlement(reservation, Outcome::Held, Usage::new())).await.ok();
-    }
-    ok(&ledger.unless_observing(settled.map(drop))?)
+    ok(&request.on(&ledger).finish(reservation, ending).await?)
 }
 
 fn final_cost(cost: &Value) -> Result<(Outcome, Usage), Error> {
