@@ -1,20 +1,24 @@
 //! From what was typed to what it names: a file, a key, a mandate.
 
-use crate::arguments::Holder;
+use mandat::json::Value;
 use mandat::{
-    Error, Key, Ledger, Mandate, MandateId, NoCache, PublicKey, Target, VerifiedChain, files,
+    Digest, Error, Key, MandateId, NoCache, PublicKey, Reason, Target, VerifiedChain, files,
 };
-use std::{io, path::Path};
+use std::io::{self, BufRead, BufReader};
+use std::{fmt::Display, fs::File, path::Path, str::FromStr};
 
 pub const STDIN: &str = "-";
 
-pub fn bytes(path: impl AsRef<Path>) -> Result<Vec<u8>, Error> {
-    match path.as_ref() {
-        path if path == Path::new(STDIN) => {
-            files::read_from(io::stdin()).map_err(|error| files::failed(path, &error))
-        }
-        path => files::read(path),
+pub fn stream(path: &Path) -> Result<Box<dyn BufRead>, Error> {
+    if path == Path::new(STDIN) {
+        return Ok(Box::new(io::stdin().lock()));
     }
+    Ok(Box::new(BufReader::new(File::open(path).map_err(|error| files::failed(path, &error))?)))
+}
+
+pub fn bytes(path: impl AsRef<Path>) -> Result<Vec<u8>, Error> {
+    let path = path.as_ref();
+    files::read_from(stream(path)?).map_err(|error| files::failed(path, &error))
 }
 
 /// A file's text, without what editors and shells put around it.
@@ -22,27 +26,39 @@ pub fn text(path: impl AsRef<Path>) -> Result<String, Error> {
     files::bare_text(&bytes(path)?).map(String::from)
 }
 
-/// JSON as it was typed, or else `@` and its file.
-pub fn json(argument: &str) -> Result<String, Error> {
-    match argument.strip_prefix('@') {
+/// An option's JSON as it was typed, or else `@` and its file.
+pub fn json<T>(
+    option: &str,
+    argument: &str,
+    read: impl FnOnce(Value) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let json = match argument.strip_prefix('@') {
         Some(path) => text(path),
-        None if Path::new(argument).is_file() => {
+        None if !argument.starts_with('{') && Path::new(argument).is_file() => {
             Err(Error::malformed(format!("takes JSON: for the file, write @{argument}")))
         }
         None => Ok(argument.into()),
-    }
+    };
+    json.and_then(|json| read(Value::parse(json.as_bytes())?)).map_err(|error| error.under(option))
+}
+
+/// `NAME=VALUE`.
+pub fn assignment<T: FromStr<Err: Display>>(argument: &str) -> Result<(String, T), String> {
+    let parts = argument.split_once('=').filter(|(name, _)| !name.is_empty());
+    let (name, value) = parts.ok_or("write a name, = and its value")?;
+    Ok((name.into(), value.parse().map_err(|error: T::Err| error.to_string())?))
+}
+
+/// What is not a digest names nothing, like any unknown one.
+pub fn digest(argument: &str, of: &str) -> Result<Digest, Error> {
+    argument.parse().map_err(|_| {
+        let form = "a digest is \"sha256:\" and 64 hex digits";
+        Error::new(Reason::NotFound, format!("there is no such {of}: {form}"))
+    })
 }
 
 pub fn chain(path: impl AsRef<Path>) -> Result<VerifiedChain, Error> {
     VerifiedChain::from_text(&text(path)?, &NoCache)
-}
-
-pub fn mandate(holder: &Holder, ledger: Option<&Ledger>) -> Result<Mandate, Error> {
-    let (chain, key) = (text(&holder.chain)?, Key::load(&holder.key)?);
-    match ledger {
-        Some(ledger) => ledger.hold(&chain, key),
-        None => Mandate::new(&chain, key),
-    }
 }
 
 pub fn public_key(argument: &str) -> Result<PublicKey, Error> {
@@ -58,6 +74,10 @@ pub fn public_key(argument: &str) -> Result<PublicKey, Error> {
 
 pub fn public_keys(arguments: &[String]) -> Result<Vec<PublicKey>, Error> {
     arguments.iter().map(|argument| public_key(argument)).collect()
+}
+
+pub fn signers(arguments: &[String]) -> Result<Vec<PublicKey>, Error> {
+    public_keys(arguments).map_err(|error| error.under("--signer"))
 }
 
 pub fn public_key_in(path: &Path) -> Result<PublicKey, Error> {

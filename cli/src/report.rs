@@ -1,5 +1,6 @@
 //! What a command has to say, for a program and for a person.
 
+use crate::terminal::{inert, inert_json};
 use crate::words;
 use mandat::{Error, json};
 use serde::Serialize;
@@ -19,7 +20,7 @@ pub struct Report {
 
 enum Text {
     Prose(String),
-    /// To be read back by a program, so no character may change.
+    /// JSON or a signed object, to be read back by a program.
     Data(String),
 }
 
@@ -37,6 +38,29 @@ impl Report {
         Ok(Report { text: Text::Data(data), ..Report::new(json, "")? })
     }
 
+    /// Data for a person to read and edit.
+    pub fn document(json: &impl Serialize, document: &impl Serialize) -> Result<Report, Error> {
+        let pretty = serde_json::to_string_pretty(document);
+        Report::data(json, pretty.map_err(|error| Error::malformed(error.to_string()))?)
+    }
+
+    /// A result that is shown whether or not it is refused.
+    pub fn judged(
+        json: &impl Serialize,
+        text: String,
+        fault: Option<Error>,
+    ) -> Result<Report, Error> {
+        match fault {
+            Some(error) => {
+                Ok(Report::new(&Both { first: json, second: error }, text)?.status(REFUSED))
+            }
+            None => {
+                let second = serde_json::json!({"reason_codes": [], "issues": []});
+                Report::new(&Both { first: json, second }, text)
+            }
+        }
+    }
+
     pub fn remark(self, remark: impl Into<String>) -> Report {
         Report { remark: remark.into(), ..self }
     }
@@ -45,12 +69,16 @@ impl Report {
         Report { status, ..self }
     }
 
+    /// For a command that has streamed the first members of its JSON object.
+    pub fn ending_an_object(self) -> Report {
+        Report { json: self.json.replacen('{', "", 1), ..self }
+    }
+
     pub fn refusal(error: Error) -> Report {
-        let remark = format!("refused\n{}", words::issues(error.issues()));
         Report {
             json: json::to_text(&error).unwrap_or_default(),
             text: Text::Prose(String::new()),
-            remark,
+            remark: words::refusal(&error),
             status: REFUSED,
         }
     }
@@ -62,8 +90,8 @@ impl Report {
 
     pub fn print(self, json: bool) -> u8 {
         let (result, remark) = match self.text {
-            _ if json => (self.json, String::new()),
-            Text::Data(data) => (data, self.remark),
+            _ if json => (inert_json(&self.json), String::new()),
+            Text::Data(data) => (inert_json(&data), self.remark),
             Text::Prose(prose) => (inert(&prose), self.remark),
         };
         let printed = line(io::stdout(), &result);
@@ -83,16 +111,20 @@ fn line(mut to: impl Write, text: &str) -> io::Result<()> {
     if text.is_empty() { Ok(()) } else { writeln!(to, "{text}").and_then(|()| to.flush()) }
 }
 
-/// Spells out the characters that a terminal would obey, or that reorder what it shows.
-fn inert(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if reorders || (character.is_control() && character != '\n') {
-            shown.extend(character.escape_unicode());
-        } else {
-            shown.push(character);
-        }
+/// An object with one member. Unlike `json!`, it builds no copy of a large value.
+pub struct Named<'a, T>(pub &'static str, pub &'a T);
+
+impl<T: Serialize> Serialize for Named<'_, T> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map([(self.0, self.1)])
     }
-    shown
+}
+
+/// An object with the members of two.
+#[derive(Serialize)]
+pub struct Both<A, B> {
+    #[serde(flatten)]
+    pub first: A,
+    #[serde(flatten)]
+    pub second: B,
 }

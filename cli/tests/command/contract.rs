@@ -1,11 +1,7 @@
 //! What other programs rely on: the JSON and the exit status.
 
-use crate::desk::{Desk, MAPPING};
-use serde_json::{Value, json};
-
-fn refusal((status, json): (i32, Value)) -> (i32, Value) {
-    (status, json["reason_codes"].clone())
-}
+use crate::desk::{Desk, MAPPING, refusal};
+use serde_json::json;
 
 #[test]
 fn a_call_goes_from_reserved_to_committed_and_the_rest_returns() {
@@ -86,7 +82,7 @@ fn approval_required_is_status_3_until_the_call_is_approved() {
     assert_eq!(refusal(desk.json("authorize", &call)), (3, json!(["APPROVAL_REQUIRED"])));
 
     desk.write("call.json", call);
-    desk.write("approval", desk.ok("approve --key manager.pem call.json"));
+    desk.write("approval", desk.ok("approve --sign-only --key manager.pem call.json"));
     let sign = format!(
         r#"sign --chain child.chain --key agent.pem pay --args {{"euros":5}} --mapping {MAPPING} --approval approval"#
     );
@@ -125,6 +121,14 @@ fn an_unknown_id_is_not_found() {
         "cancel x".into(),
         "explain x".into(),
         "balance x".into(),
+        format!("approvals {mandate}"),
+        format!("approve --key org.pem {mandate}"),
+        "reject x".into(),
+        format!("policy show {mandate}"),
+        "policy show x".into(),
+        "audit receipt --key org.pem x".into(),
+        "suggest nobody".into(),
+        "unblock nobody".into(),
     ] {
         assert_eq!(refusal(desk.json(&words, "")), (1, json!(["NOT_FOUND"])), "{words}");
     }
@@ -133,9 +137,40 @@ fn an_unknown_id_is_not_found() {
 #[test]
 fn wrong_usage_is_status_2_and_still_json() {
     let desk = Desk::new();
-    for words in
-        ["frobnicate", "settle x done", "settle x committed --amount -1", "authorize --audiense a"]
-    {
+    for words in [
+        "frobnicate",
+        "settle x done",
+        "settle x committed --amount -1",
+        "authorize --audiense a",
+        "authorize --snapshot s",
+        "authorize --signer org.pem",
+        "authorize --ledger ledger.db --snapshot s --signer org.pem",
+        "settle x committed --usage tokens",
+        "settle x committed --usage tokens=-1",
+        "approve",
+        "approve --submit a --key org.pem",
+        "approve --submit a --ttl 1h",
+        "issue --key org.pem --set a=b",
+        "issue --key org.pem --set a=b draft.json",
+        "issue --key org.pem --template t draft.json",
+        "renew agent.chain --key org.pem --share",
+        "root rotate org.pem agent.pem",
+        "policy diff b --risk high",
+        "audit export --after 1 --sink s",
+        "audit verify --partial",
+        "audit verify --ledger ledger.db log",
+        "audit verify-receipt r",
+    ] {
         assert_eq!(refusal(desk.json(words, "")), (2, json!(["MALFORMED"])), "{words}");
+    }
+}
+
+#[test]
+fn a_command_that_needs_a_ledger_and_is_given_none_is_wrong_usage() {
+    let desk = Desk::new();
+    let delegate = "delegate --chain agent.chain --key agent.pem --template t";
+    let renew = "renew agent.chain --key org.pem --ttl 1h";
+    for words in ["authorize", "audit verify", "approve --submit a", delegate, renew] {
+        assert_eq!(desk.offline(words, "").status, 2, "{words}");
     }
 }

@@ -1,6 +1,6 @@
 //! A folder with a ledger, a root key and a mandate for 100 EUR.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::io::Write;
 use std::process::{Child, Command, Stdio};
 
@@ -29,11 +29,24 @@ impl Desk {
         desk
     }
 
-    /// Starts the command, which then waits for its standard input. No word may hold a space.
-    pub fn start(&self, words: &str) -> Child {
+    /// No word may hold a space.
+    pub fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mandat"));
         command.args(words.split(' ')).current_dir(&self.0).env("MANDAT_LEDGER", "ledger.db");
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    /// Starts the command, which then waits for its standard input.
+    pub fn start(&self, words: &str) -> Child {
+        self.command(words).spawn().unwrap()
+    }
+
+    /// Runs it where no ledger is known.
+    pub fn offline(&self, words: &str, input: impl AsRef<[u8]>) -> Ran {
+        let mut child = self.command(words).env_remove("MANDAT_LEDGER").spawn().unwrap();
+        feed(&mut child, input);
+        finish(child)
     }
 
     pub fn run(&self, words: &str, input: impl AsRef<[u8]>) -> Ran {
@@ -57,6 +70,54 @@ impl Desk {
         std::fs::write(self.0.path().join(name), contents).unwrap();
     }
 
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    /// `mandat WORDS > name`
+    pub fn save(&self, name: &str, words: &str) {
+        self.write(name, self.ok(words));
+    }
+
+    /// Makes `NAME.pem`, and returns its public key.
+    pub fn key(&self, name: &str) -> String {
+        self.ok(&format!("key new {name}.pem")).trim().into()
+    }
+
+    /// Changes the ledger's file behind its back.
+    pub fn tamper(&self, sql: &str) {
+        let file = rusqlite::Connection::open(self.0.path().join("ledger.db")).unwrap();
+        file.execute_batch(sql).unwrap();
+        assert!(file.total_changes() > 0, "{sql}");
+    }
+
+    /// Makes `child.chain`, which shares the agent's budget and key.
+    pub fn constrain(&self, constraints: Value) {
+        self.write("draft.json", json!({"constraints": constraints}).to_string());
+        self.write("child.chain", self.child("draft.json"));
+    }
+
+    /// Makes `signed`.
+    pub fn sign_bundle(&self, bundle: &Value) {
+        self.write("bundle.json", bundle.to_string());
+        self.save("signed", "policy sign bundle.json --key org.pem");
+    }
+
+    /// Activates a bundle, whatever it changes.
+    pub fn activate(&self, bundle: &Value) {
+        self.sign_bundle(bundle);
+        let token = self.json("policy diff signed", "").1["acknowledge"].take();
+        self.ok(&format!(
+            "policy activate signed --acknowledge {}",
+            token.as_str().unwrap_or("none")
+        ));
+    }
+
+    /// The reason codes of a payment.
+    pub fn pay(&self, chain: &str, euros: u32) -> Value {
+        self.json("authorize", self.payment(chain, euros)).1["reason_codes"].take()
+    }
+
     pub fn payment(&self, chain: &str, euros: u32) -> String {
         self.ok(&format!(r#"sign --chain {chain} --key agent.pem pay --args {{"euros":{euros}}} --mapping {MAPPING}"#))
     }
@@ -78,6 +139,21 @@ impl Ran {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout)
             .unwrap_or_else(|_| panic!("not JSON: {}{}", self.stdout, self.stderr))
+    }
+}
+
+pub fn refusal((status, json): (i32, Value)) -> (i32, Value) {
+    (status, json["reason_codes"].clone())
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("not a string: {value}"))
+}
+
+#[track_caller]
+pub fn assert_shows(shown: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(shown.contains(part), "{part:?} is not in:\n{shown}");
     }
 }
 

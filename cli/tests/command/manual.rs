@@ -1,15 +1,15 @@
 //! The manual tells the truth.
 
+use crate::desk::assert_shows;
 use std::{env, fs, path::Path, process::Command};
 
 fn page(name: &str) -> String {
     fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs").join(name)).unwrap()
 }
 
-#[test]
-#[cfg_attr(not(unix), ignore = "skipped: the walk-through needs bash")]
-fn the_walk_through_runs_as_it_is_written() {
-    let page = page("command.md");
+/// Runs a page's shell blocks as one script, and returns what it printed.
+fn walk_through(name: &str) -> String {
+    let page = page(name);
     let script: String =
         page.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
     let (folder, bin) =
@@ -23,7 +23,28 @@ fn the_walk_through_runs_as_it_is_written() {
         .unwrap();
     let shown = String::from_utf8_lossy(&ran.stdout);
     assert!(ran.status.success(), "{shown}{}", String::from_utf8_lossy(&ran.stderr));
-    assert!(shown.contains("BUDGET_EXCEEDED") && shown.contains("(revoked)"), "{shown}");
+    shown.into()
+}
+
+#[test]
+#[cfg_attr(not(unix), ignore = "skipped: the walk-through needs bash")]
+fn the_walk_through_runs_as_it_is_written() {
+    let parts =
+        ["BUDGET_EXCEEDED", "(revoked)", "APPROVAL_REJECTED", "Both draw on", "PRINCIPAL_BLOCKED"];
+    assert_shows(&walk_through("command.md"), &parts);
+}
+
+#[test]
+#[cfg_attr(not(unix), ignore = "skipped: the walk-through needs bash")]
+fn the_walk_through_of_policy_and_evidence_runs_as_it_is_written() {
+    let parts = [
+        "POLICY_DENIED",
+        "order.create changes",
+        "LEDGER_REQUIRED",
+        "signed through",
+        "The receipt is valid",
+    ];
+    assert_shows(&walk_through("command-policy.md"), &parts);
 }
 
 #[test]

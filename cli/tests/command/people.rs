@@ -1,6 +1,6 @@
 //! The commands that people type, with files as people save them.
 
-use crate::desk::Desk;
+use crate::desk::{Desk, assert_shows};
 use serde_json::json;
 
 #[test]
@@ -90,4 +90,51 @@ fn suspension_and_distrust_can_be_lifted() {
     }
     desk.ok("agent register buyer org.pem");
     assert_eq!(reasons(), json!(["SUBJECT_MISMATCH"]));
+}
+
+#[test]
+fn inspect_diff_and_balance_show_limits_on_arguments_attributes_and_meters() {
+    let desk = Desk::new();
+    let manager = desk.key("manager");
+    desk.constrain(json!({
+        "args": {"pay": {"euros": {"range": {"max": 5}}}},
+        "attributes": {"region": {"one_of": ["eu", "uk"]}},
+        "quotas": [{"meter": "tokens", "limit": 900, "per": "1h", "actions": ["pay"]}],
+        "approval": [{"actions": "any", "above_total": 30, "per": "1h", "approvers": [manager], "required": 1}],
+    }));
+    let rows = [
+        "pay euros: {",
+        r#"region: {"one_of":["eu","uk"]}"#,
+        "900 tokens in any 1h, for pay",
+        "any above a total of 30 in any 1h: 1 of",
+    ];
+    assert_shows(&desk.ok("inspect child.chain"), &rows);
+    let diff = desk.ok("diff agent.chain child.chain");
+    rows.iter().for_each(|row| assert_shows(&diff, &[&format!("\n  + {row}")]));
+    for words in ["balance child.chain", "tree"] {
+        assert_shows(&desk.ok(words), &["900 of 900 tokens in any 1h left"]);
+    }
+
+    desk.save(
+        "grandchild.chain",
+        "delegate --chain child.chain --key agent.pem --proof-key agent.pem --subject g",
+    );
+    let shown = desk.ok("inspect grandchild.chain");
+    for row in rows {
+        let marked = shown
+            .lines()
+            .filter(|line| line.contains(row))
+            .map(|line| line.ends_with("(inherited)"));
+        assert_eq!(marked.collect::<Vec<_>>(), [false, true], "{shown}");
+    }
+}
+
+#[test]
+fn printed_json_hides_no_character_and_keeps_its_value() {
+    let draft = json!({"note": "a\u{202e}\u{9b}\u{e0041}é"});
+    for words in ["lint -", "lint - --json"] {
+        let ran = Desk::new().run(words, draft.to_string());
+        assert_shows(&ran.stdout, &[r"a\u202e\u009b\udb40\udc41é"]);
+        assert_eq!(ran.json(), draft);
+    }
 }

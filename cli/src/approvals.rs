@@ -1,0 +1,184 @@
+//! The commands of an approver.
+
+use crate::ledger::{LedgerPath, OptionalLedger};
+use crate::report::{Named, Report};
+use crate::{input, words};
+use clap::Args;
+use mandat::json::Value;
+use mandat::{
+    ApprovalRequest, Digest, Error, Key, Ledger, NoCache, PublicKey, Reason, RequestStatus, Ttl,
+    VerifiedCall, VerifiedChain,
+};
+use serde_json::json;
+use std::path::{Path, PathBuf};
+
+#[derive(Args)]
+pub struct List {
+    #[command(flatten)]
+    ledger: LedgerPath,
+    /// Show this one instead, also if it is approved or rejected: its input_digest, or its file
+    call: Option<String>,
+}
+
+impl List {
+    pub fn run(self) -> Result<Report, Error> {
+        let ledger = self.ledger.open()?;
+        let requests = match &self.call {
+            Some(call) => vec![ledger.approval_request(Approvable::read(call)?.digest())?],
+            None => ledger.approval_requests()?,
+        };
+        let text = words::paragraphs(&requests, words::request, "No call waits for approval.");
+        let report = Report::new(&Named("requests", &requests), text)?;
+        let next =
+            "Answer with: mandat approve --key PEM INPUT_DIGEST, or mandat reject INPUT_DIGEST";
+        let waits = requests.iter().any(|request| request.status == RequestStatus::Pending);
+        Ok(if waits { report.remark(next) } else { report })
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "With a ledger, the approval is handed in. Without one, it is printed.")]
+pub struct Approve {
+    #[command(flatten)]
+    ledger: OptionalLedger,
+    /// A call's input_digest or its file; or a root mandate's id or its chain's file
+    #[arg(value_name = "CALL-OR-ROOT", required_unless_present = "submit")]
+    what: Option<String>,
+    /// The approver's private key; without it, what would be approved is only shown
+    #[arg(long, value_name = "PEM")]
+    key: Option<PathBuf>,
+    /// How long the approval may be used
+    #[arg(long, default_value_t = Ttl::OF_APPROVAL)]
+    ttl: Ttl,
+    /// Print the approval, and leave the ledger alone
+    #[arg(long, requires = "key")]
+    sign_only: bool,
+    /// Hand in an approval that was signed elsewhere
+    #[arg(long, value_name = "FILE", requires = "ledger")]
+    #[arg(conflicts_with_all = ["what", "key", "ttl", "sign_only"])]
+    submit: Option<PathBuf>,
+}
+
+impl Approve {
+    pub fn run(self) -> Result<Report, Error> {
+        let ledger = if self.sign_only { None } else { self.ledger.open()? };
+        if let (Some(ledger), Some(file)) = (&ledger, &self.submit) {
+            return handed_in(ledger.submit_approval(&input::text(file)?)?, None, "");
+        }
+        let what = Approvable::read(&self.what.unwrap_or_default())?;
+        let (approves, shown) = (what.digest(), what.words(ledger.as_ref())?);
+        let Some(key) = self.key.map(Key::load).transpose()? else {
+            return Ok(Report::new(&json!({"approves": approves}), shown)?
+                .remark("Nothing is approved yet: add --key PEM."));
+        };
+        if let Some(ledger) = ledger {
+            return handed_in(ledger.approve(&key, approves, self.ttl)?, Some(approves), &shown);
+        }
+        let approval = mandat::sign_approval(&key, approves, self.ttl)?;
+        let report = Report::data(&json!({"approval": approval, "approves": approves}), approval)?;
+        let doubt = what.doubt_about(key.public());
+        Ok(report.remark(format!(
+            "Approved, to be used or handed in within {}: {shown}{doubt}",
+            self.ttl
+        )))
+    }
+}
+
+/// `root` is what to show if the approval was not of a call.
+fn handed_in(
+    request: Option<ApprovalRequest>,
+    approves: Option<Digest>,
+    root: &str,
+) -> Result<Report, Error> {
+    let approves = request.as_ref().map(|request| request.input_digest).or(approves);
+    let outcome = match request.as_ref().map(|request| request.status) {
+        None => "The second signature is handed in. It stands for the root mandate's life.",
+        Some(RequestStatus::Approved) => "Approved. The very same call may now be made, once.",
+        Some(_) => "The approval is handed in, and the call needs more.",
+    };
+    let shown = request.as_ref().map_or(root.into(), words::request);
+    let text = format!("{shown}\n{outcome}");
+    Report::new(&json!({"approves": approves, "request": request}), text.trim_start())
+}
+
+#[derive(Args)]
+pub struct Reject {
+    #[command(flatten)]
+    ledger: LedgerPath,
+    /// The call's input_digest, or its file
+    call: String,
+    /// Why, for the record; the agent is not told
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+}
+
+impl Reject {
+    pub fn run(self) -> Result<Report, Error> {
+        let (ledger, digest) = (self.ledger.open()?, Approvable::read(&self.call)?.digest());
+        let request = ledger.reject(digest, self.note.as_deref())?;
+        Report::new(&json!({"request": request}), words::request(&request))
+    }
+}
+
+/// What an approver can name.
+enum Approvable {
+    Digest(Digest),
+    Call { call: Box<VerifiedCall>, args: String },
+    Root(VerifiedChain),
+}
+
+impl Approvable {
+    fn read(argument: &str) -> Result<Approvable, Error> {
+        if argument != input::STDIN && !Path::new(argument).exists() {
+            return input::digest(argument, "file, call or mandate").map(Approvable::Digest);
+        }
+        let text = input::text(argument)?;
+        if text.starts_with('{') {
+            let value = Value::parse(text.as_bytes())?;
+            let call = VerifiedCall::from_value(&value, &NoCache, &Default::default())?.into();
+            let args = value.object()?.get("args").unwrap_or(&Value::Null).canonical()?;
+            return Ok(Approvable::Call { call, args });
+        }
+        match VerifiedChain::from_text(&text, &NoCache)? {
+            root if root.links().len() == 1 => Ok(Approvable::Root(root)),
+            _ => Err(Error::malformed("is a child's chain: only a root takes a second signature")),
+        }
+    }
+
+    fn digest(&self) -> Digest {
+        match self {
+            Approvable::Digest(digest) => *digest,
+            Approvable::Call { call, .. } => call.summary().input_digest,
+            Approvable::Root(root) => root.leaf().id().into(),
+        }
+    }
+
+    fn words(&self, ledger: Option<&Ledger>) -> Result<String, Error> {
+        match (self, ledger) {
+            (Approvable::Call { call, args }, _) => Ok(words::call(call.summary(), Some(args))),
+            (Approvable::Root(root), _) => Ok(words::link(root.leaf())),
+            (Approvable::Digest(digest), None) => Ok(digest.to_string()),
+            (Approvable::Digest(digest), Some(ledger)) => match ledger.approval_request(*digest) {
+                Err(no_call) if no_call.reason_codes() == [Reason::NotFound] => {
+                    let root = ledger.balance(digest.to_string().parse()?).map_err(|_| no_call)?;
+                    let more = "Give its chain's file in place of its id to read all of its terms.";
+                    let (sponsor, end) = (words::value(&root.sponsor), root.expires_at);
+                    Ok(format!("{root}\n  for {sponsor}, until {end}\n{more}"))
+                }
+                request => request.map(|request| words::request(&request)),
+            },
+        }
+    }
+
+    /// With no ledger, the policy's approvers are not known.
+    fn doubt_about(&self, approver: PublicKey) -> &'static str {
+        let Approvable::Call { call, .. } = self else { return "" };
+        let rules = &call.chain().leaf().authority().approval;
+        match rules.iter().any(|rule| rule.quorum.approvers.contains(&approver)) {
+            true => "",
+            false => {
+                "\nNo approval rule of its chain names your key, so this counts only if the policy does."
+            }
+        }
+    }
+}

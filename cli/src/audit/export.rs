@@ -1,0 +1,144 @@
+//! Streaming the log out. A sink's cursor moves only past lines that are on a disk.
+
+use super::{Sink, archive::Archive};
+use crate::{report::Report, terminal, words};
+use clap::Args;
+use mandat::json::to_text;
+use mandat::{Error, Ledger, LogEntry, Reason};
+use serde::Serialize;
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+const PAGE: usize = 1024;
+
+const AFTER_HELP: &str = "\
+Only --to moves the sink's cursor. A pipe takes lines that its reader may never store, so after
+printing them, move the cursor yourself with `mandat audit acknowledge`.";
+
+#[derive(Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Export {
+    #[command(flatten)]
+    sink: Sink,
+    /// Start after the event with this sequence, and move no cursor
+    #[arg(long, value_name = "N", conflicts_with = "sink")]
+    after: Option<u64>,
+    /// Append to this file, sync it, and then acknowledge. A file that has lines goes on from its last
+    #[arg(long, value_name = "FILE")]
+    to: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Exported {
+    written: u64,
+    /// The sequence to go on after.
+    through: u64,
+    acknowledged: bool,
+}
+
+impl Export {
+    pub fn run(self, json: bool) -> Result<Report, Error> {
+        let ledger = self.sink.ledger.open()?;
+        match &self.to {
+            Some(path) => self.append(&ledger, path),
+            None if json => self.print_object(&ledger),
+            None => self.print_lines(&ledger),
+        }
+    }
+
+    fn append(&self, ledger: &Ledger, path: &Path) -> Result<Report, Error> {
+        // Another export may have the file, and move the cursor before it lets go.
+        let mut archive = Archive::open(path)?;
+        let after = archive.resume(self.start(ledger)?)?;
+        let (mut written, acknowledged) = (0, self.after.is_none());
+        let through = each_page(ledger, after, |page, last| {
+            written += archive.store(page)?;
+            if acknowledged {
+                ledger.acknowledge(&self.sink.name, last)?;
+            }
+            Ok(())
+        })?;
+        archive.finish()?;
+        let cursor =
+            if acknowledged { "as does the sink's cursor" } else { "and no cursor has moved" };
+        let lines = words::count(written, "line");
+        let text = format!("Wrote {lines}. The file reaches event {through}, {cursor}.");
+        Report::new(&Exported { written, through, acknowledged }, text)
+    }
+
+    fn print_lines(&self, ledger: &Ledger) -> Result<Report, Error> {
+        // The hashes cover exact bytes, so only a terminal gets them changed.
+        let shown = io::stdout().is_terminal();
+        let exported = self.print(ledger, |entry, _| match format!("{entry}\n") {
+            line if shown => Ok(terminal::inert(&line)),
+            line => Ok(line),
+        })?;
+        let report = Report::new(&exported, "")?;
+        if self.after.is_some() || exported.written == 0 {
+            return Ok(report);
+        }
+        let (sink, through) =
+            (shlex::try_quote(&self.sink.name).unwrap_or_default(), exported.through);
+        Ok(report.remark(format!(
+            "The cursor has not moved. Once the lines are stored: mandat audit acknowledge --sink {sink} {through}"
+        )))
+    }
+
+    /// The object starts with its `lines`, and the report or refusal ends it.
+    fn print_object(&self, ledger: &Ledger) -> Result<Report, Error> {
+        write(r#"{"lines":["#)?;
+        let exported = self.print(ledger, |entry, before| {
+            let line = terminal::inert_json(&to_text(&entry.to_string())?);
+            Ok(if before == 0 { line } else { format!(",{line}") })
+        });
+        write("],")?;
+        let report = exported.and_then(|exported| Report::new(&exported, ""));
+        Ok(report.unwrap_or_else(Report::refusal).ending_an_object())
+    }
+
+    /// `text` also gets the number of lines before this one.
+    fn print(
+        &self,
+        ledger: &Ledger,
+        text: impl Fn(&LogEntry, u64) -> Result<String, Error>,
+    ) -> Result<Exported, Error> {
+        let mut written = 0;
+        let through = each_page(ledger, self.start(ledger)?, |page, _| {
+            let texts = page.iter().zip(written..).map(|(entry, before)| text(entry, before));
+            write(&texts.collect::<Result<String, Error>>()?)?;
+            written += page.len() as u64;
+            Ok(())
+        })?;
+        Ok(Exported { written, through, acknowledged: false })
+    }
+
+    fn start(&self, ledger: &Ledger) -> Result<u64, Error> {
+        self.after.map_or_else(|| ledger.sink(&self.sink.name).map(|sink| sink.cursor), Ok)
+    }
+}
+
+/// Visits each page with its last sequence, and returns where the log ended.
+fn each_page(
+    ledger: &Ledger,
+    mut after: u64,
+    mut visit: impl FnMut(&[LogEntry], u64) -> Result<(), Error>,
+) -> Result<u64, Error> {
+    loop {
+        let page = ledger.export(after, PAGE)?;
+        if let Some(last) = page.last() {
+            after = last.head.sequence;
+            visit(&page, after)?;
+        }
+        if page.len() < PAGE {
+            return Ok(after);
+        }
+    }
+}
+
+/// Here a broken pipe is a failure: a script must not take the export for whole.
+fn write(text: &str) -> Result<(), Error> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).map_err(|error| {
+        Error::new(Reason::FileUnavailable, format!("the export was cut short: {error}"))
+    })
+}

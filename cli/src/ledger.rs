@@ -1,0 +1,55 @@
+//! The three ways in which a command takes `--ledger`.
+
+use clap::{ArgGroup, Args};
+use mandat::{Error, Ledger};
+use std::{env, path::PathBuf};
+
+const VARIABLE: &str = "MANDAT_LEDGER";
+
+#[derive(Args)]
+pub struct LedgerPath {
+    /// The ledger's SQLite file
+    #[arg(id = "ledger", long, value_name = "LEDGER", env = VARIABLE, hide_env_values = true)]
+    pub path: PathBuf,
+}
+
+impl LedgerPath {
+    pub fn open(&self) -> Result<Ledger, Error> {
+        Ledger::open(&self.path)
+    }
+}
+
+// For a command that does less without one.
+#[derive(Args)]
+pub struct OptionalLedger {
+    /// The ledger's SQLite file, if you can reach it
+    #[arg(id = "ledger", long, value_name = "LEDGER", env = VARIABLE, hide_env_values = true)]
+    path: Option<PathBuf>,
+}
+
+impl OptionalLedger {
+    pub fn open(&self) -> Result<Option<Ledger>, Error> {
+        self.path.as_ref().map(Ledger::open).transpose()
+    }
+}
+
+// For a command that takes something else in its place. That conflicts with the option, and
+// overrides the variable, which clap would treat alike.
+#[derive(Args)]
+pub struct ReplaceableLedger {
+    /// The ledger's SQLite file [env: MANDAT_LEDGER]
+    #[arg(id = "ledger", long, value_name = "LEDGER")]
+    path: Option<PathBuf>,
+}
+
+impl ReplaceableLedger {
+    pub fn or(other: &'static str) -> ArgGroup {
+        ArgGroup::new("source").args(["ledger", other]).required(env::var_os(VARIABLE).is_none())
+    }
+
+    pub fn open(&self) -> Result<Ledger, Error> {
+        Ledger::open(
+            self.path.clone().or(env::var_os(VARIABLE).map(Into::into)).unwrap_or_default(),
+        )
+    }
+}

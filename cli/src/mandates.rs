@@ -1,0 +1,135 @@
+//! Signing mandates: roots, children and renewals.
+
+use crate::drafts::{DraftOptions, Terms};
+use crate::ledger::{LedgerPath, OptionalLedger};
+use crate::{input, report::Report};
+use clap::Args;
+use mandat::{Draft, Error, Key, Ledger, Mandate};
+use serde_json::json;
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub struct Issue {
+    #[command(flatten)]
+    ledger: LedgerPath,
+    /// The private key of a trusted root
+    #[arg(long, value_name = "PEM")]
+    key: PathBuf,
+    /// Who is accountable for the tree
+    #[arg(long)]
+    sponsor: Option<String>,
+    #[command(flatten)]
+    draft: DraftOptions,
+}
+
+impl Issue {
+    pub fn run(self) -> Result<Report, Error> {
+        let ledger = self.ledger.open()?;
+        let draft = self.sponsor.into_iter().fold(self.draft.read(Some(&ledger))?, Draft::sponsor);
+        signed(&ledger.issue(&Key::load(&self.key)?, draft)?, "")
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "With a ledger, the child's max_budget and max_uses are set aside for it.")]
+pub struct Delegate {
+    #[command(flatten)]
+    parent: Holder,
+    #[command(flatten)]
+    ledger: OptionalLedger,
+    /// Set nothing aside: the child draws on whatever its parent has left
+    #[arg(long)]
+    share: bool,
+    #[command(flatten)]
+    draft: DraftOptions,
+}
+
+impl Delegate {
+    pub fn run(self) -> Result<Report, Error> {
+        let ledger = self.ledger.open()?;
+        self.parent.sign_child(ledger.as_ref(), self.draft.read(ledger.as_ref())?, self.share)
+    }
+}
+
+#[derive(Args)]
+#[command(mut_arg("ledger", |ledger| ledger.required_unless_present("chain")))]
+pub struct Renew {
+    /// The file of the mandate's chain
+    mandate: PathBuf,
+    /// For a root, the private key of any trusted root; for a child, that of its parent's holder
+    #[arg(long, value_name = "PEM")]
+    key: PathBuf,
+    /// For a child: the file of its parent's chain, itself renewed if need be
+    #[arg(long, value_name = "FILE")]
+    chain: Option<PathBuf>,
+    #[command(flatten)]
+    ledger: OptionalLedger,
+    /// For a child that has nothing set aside: keep it so
+    #[arg(long, requires = "chain")]
+    share: bool,
+    /// Fields of a draft, in place of the mandate's own: JSON, or @FILE
+    #[arg(long, value_name = "JSON", default_value = "{}", hide_default_value = true)]
+    terms: String,
+    #[command(flatten, next_help_heading = "Terms (the others stay as they were)")]
+    options: Terms,
+}
+
+impl Renew {
+    pub fn run(self) -> Result<Report, Error> {
+        let (ledger, old) = (self.ledger.open()?, input::chain(&self.mandate)?);
+        let draft = Draft::renewing(&old)?;
+        let draft = input::json("--terms", &self.terms, |it| Ok(draft.with_all(it.object()?)))?;
+        let draft = self.options.over(draft)?;
+        let misplaced = |cure| Err(Error::malformed(cure).under("--chain"));
+        match (old.links().len(), self.chain, ledger) {
+            (1, None, Some(ledger)) => signed(&ledger.issue(&Key::load(&self.key)?, draft)?, ""),
+            (1, ..) => misplaced("is for a child's parent, and this is a root: leave it out"),
+            (_, None, _) => {
+                misplaced("is required for a child: give the file of its parent's chain")
+            }
+            (_, Some(chain), ledger) => {
+                Holder { chain, key: self.key }.sign_child(ledger.as_ref(), draft, self.share)
+            }
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Holder {
+    /// The file of your chain
+    #[arg(long, value_name = "FILE")]
+    chain: PathBuf,
+    /// Your private key, which the chain's last link names
+    #[arg(long, value_name = "PEM")]
+    key: PathBuf,
+}
+
+impl Holder {
+    pub fn mandate(&self, ledger: Option<&Ledger>) -> Result<Mandate, Error> {
+        let (chain, key) = (input::text(&self.chain)?, Key::load(&self.key)?);
+        match ledger {
+            Some(ledger) => ledger.hold(&chain, key),
+            None => Mandate::new(&chain, key),
+        }
+    }
+
+    fn sign_child(
+        &self,
+        ledger: Option<&Ledger>,
+        draft: Draft,
+        share: bool,
+    ) -> Result<Report, Error> {
+        let parent = self.mandate(ledger)?;
+        let child = if share { parent.share(draft)? } else { parent.delegate(draft)? };
+        let unallocated =
+            "\nWith no --ledger, nothing is set aside for it until `mandat allocate`.";
+        signed(&child, if ledger.is_none() && !share { unallocated } else { "" })
+    }
+}
+
+fn signed(mandate: &Mandate, note: &str) -> Result<Report, Error> {
+    let (subject, until) = (mandate.subject().escape_debug(), mandate.authority().expires_at);
+    let report =
+        Report::data(&json!({"mandate": mandate.id(), "chain": mandate.chain()}), mandate.chain())?;
+    Ok(report.remark(format!("Signed {} for {subject}, until {until}.{note}", mandate.id())))
+}

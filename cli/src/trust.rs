@@ -1,0 +1,121 @@
+//! Which keys a ledger trusts, and the snapshot that tells gates without one.
+
+use crate::{input, ledger::LedgerPath, report::Report, words};
+use clap::{Args, Subcommand};
+use mandat::{Error, Key, Ledger, Ttl};
+use serde_json::json;
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub struct Init {
+    #[command(flatten)]
+    ledger: LedgerPath,
+    /// A key that may sign root mandates; repeat for more
+    #[arg(long, value_name = "KEY", required = true)]
+    root: Vec<String>,
+}
+
+impl Init {
+    pub fn run(self) -> Result<Report, Error> {
+        let roots = input::public_keys(&self.root).map_err(|error| error.under("--root"))?;
+        let ledger = Ledger::create(&self.ledger.path, roots)?;
+        Report::new(&json!({"ledger": ledger.id()}), ledger.id())
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Let a key sign root mandates
+    Add {
+        #[command(flatten)]
+        ledger: LedgerPath,
+        /// The key
+        key: String,
+    },
+    /// Stop every chain whose root a key signed, until it is added again
+    Remove {
+        #[command(flatten)]
+        ledger: LedgerPath,
+        /// The key
+        key: String,
+    },
+    /// Trust a new key at once, and an old one only until the overlap ends
+    Rotate(Rotate),
+    /// List the keys that may sign root mandates
+    List {
+        #[command(flatten)]
+        ledger: LedgerPath,
+    },
+}
+
+impl Command {
+    pub fn run(self) -> Result<Report, Error> {
+        match self {
+            Command::Add { ledger, key } => {
+                let ledger = ledger.open()?;
+                ledger.add_root(input::public_key(&key)?).and_then(|()| roots(&ledger))
+            }
+            Command::Remove { ledger, key } => {
+                let ledger = ledger.open()?;
+                ledger.remove_root(input::public_key(&key)?).and_then(|()| roots(&ledger))
+            }
+            Command::Rotate(it) => it.run(),
+            Command::List { ledger } => roots(&ledger.open()?),
+        }
+    }
+}
+
+fn roots(ledger: &Ledger) -> Result<Report, Error> {
+    let roots = ledger.roots()?;
+    let text = words::lines(&roots, ToString::to_string, "No key is trusted.");
+    Report::new(&json!({"ledger": ledger.id(), "roots": roots}), text)
+}
+
+#[derive(Args)]
+pub struct Rotate {
+    #[command(flatten)]
+    ledger: LedgerPath,
+    /// The KEY that is to go
+    old: String,
+    /// The KEY that takes over
+    new: String,
+    /// How long both are trusted, such as 24h
+    #[arg(long, value_name = "TTL")]
+    overlap: Ttl,
+}
+
+impl Rotate {
+    fn run(self) -> Result<Report, Error> {
+        let key = |argument, name| input::public_key(argument).map_err(|error| error.under(name));
+        let (old, new) = (key(&self.old, "old")?, key(&self.new, "new")?);
+        let until = self.ledger.open()?.rotate_root(old, new, self.overlap)?;
+        let text = format!("{new} is trusted, and {old} only until {until}.");
+        Ok(Report::new(&json!({"old": old, "new": new, "until": until}), text)?
+            .remark("Before then, give the old key's roots the new one: mandat renew --key PEM --ttl TTL CHAIN"))
+    }
+}
+
+#[derive(Args)]
+pub struct Snapshot {
+    #[command(flatten)]
+    ledger: LedgerPath,
+    /// The private key that the gates trust for snapshots
+    #[arg(long, value_name = "PEM")]
+    key: PathBuf,
+    /// How long its revocations and blocks are relied on; a new one takes that long to reach a gate
+    #[arg(long, value_name = "TTL", default_value_t = Ttl::OF_REVOCATIONS)]
+    revocations_ttl: Ttl,
+    /// How long its roots and its policy are
+    #[arg(long, value_name = "TTL", default_value_t = Ttl::OF_TRUST)]
+    trust_ttl: Ttl,
+}
+
+impl Snapshot {
+    pub fn run(self) -> Result<Report, Error> {
+        let (ledger, key) = (self.ledger.open()?, Key::load(&self.key)?);
+        let snapshot = ledger.snapshot(&key, self.revocations_ttl, self.trust_ttl)?;
+        let life = self.revocations_ttl.min(self.trust_ttl);
+        Ok(Report::data(&json!({"snapshot": snapshot, "signer": key.public()}), snapshot)?
+            .remark(format!("Signed by {}. Gates need a new one within {life}.", key.public())))
+    }
+}

@@ -1,0 +1,71 @@
+//! Results as text for people. What users wrote is escaped, and stays on its line.
+
+mod calls;
+mod events;
+mod links;
+mod policy;
+
+pub use calls::{agent, call, decision, past_decision, request, reservation};
+pub use events::event;
+pub use links::{difference, link};
+pub use policy::{active_policy, case_results, contents, policy_diff};
+
+use mandat::{Error, Issue, Quorum};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+pub fn lines<T>(items: &[T], line: impl Fn(&T) -> String, if_none: &str) -> String {
+    if items.is_empty() {
+        if_none.into()
+    } else {
+        items.iter().map(line).collect::<Vec<_>>().join("\n")
+    }
+}
+
+pub fn paragraphs<T>(items: &[T], paragraph: impl Fn(&T) -> String, if_none: &str) -> String {
+    lines(items, |item| paragraph(item) + "\n", if_none).trim_end_matches('\n').into()
+}
+
+/// A JSON value without its punctuation.
+pub fn value(of: &impl Serialize) -> String {
+    match json!(of) {
+        Value::Null => "none".into(),
+        Value::String(text) => text.escape_debug().to_string(),
+        Value::Array(items) if items.is_empty() => "nothing".into(),
+        Value::Array(items) => items.iter().map(value).collect::<Vec<_>>().join(", "),
+        other => other.to_string(),
+    }
+}
+
+/// For a sentence that may have a user's words in it.
+pub fn one_line(sentence: &impl ToString) -> String {
+    sentence.to_string().replace('\n', "\\n")
+}
+
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn refusal(error: &Error) -> String {
+    format!("refused\n{}", issues(error.issues()))
+}
+
+fn issues(issues: &[Issue]) -> String {
+    lines(issues, |issue| format!("  {}  {}", issue.reason, one_line(issue)), "")
+}
+
+fn quorum(quorum: &Quorum) -> String {
+    format!("{} of {}", quorum.required, value(&quorum.approvers))
+}
+
+/// A value, unless it says nothing.
+fn stated(of: &impl Serialize) -> Option<String> {
+    let json = json!(of);
+    (![json!(null), json!([]), json!({})].contains(&json)).then(|| value(&json))
+}
+
+/// An indented line for each name that has a value, each after a line break.
+fn rows<N: AsRef<str>>(rows: impl IntoIterator<Item = (N, Option<String>)>) -> String {
+    let row = |(name, text): (N, Option<_>)| Some(format!("\n  {:<13} {}", name.as_ref(), text?));
+    rows.into_iter().filter_map(row).collect()
+}
