@@ -97,6 +97,26 @@ def test_patience_runs_out(ledger, payer, guard, guarded):
     assert len(ledger.approval_requests()) == 1
 
 
+def test_a_wait_ends_in_one_more_try(ledger, issue, boss, guard, guarded):
+    def approve_after_the_first_try():
+        for request in ledger.approval_requests():
+            ledger.approve(boss, request)
+        return {}
+
+    def pay(**options):
+        return guarded(guard(**options), lambda euros: "paid")(5)
+
+    deputy = Key.generate()
+    with issue(approval=[{"actions": "any", "approvers": [boss, deputy], "required": 2}]):
+        with pytest.raises(ApprovalRequired) as raised:
+            pay()
+        tries = iter([dict, approve_after_the_first_try])
+        with mandat.attempt(
+            approvals=[mandat.sign_approval(deputy, raised.value.decision.input_digest)]
+        ):
+            assert pay(wait_for_approval=0.3, facts=lambda: next(tries)()) == "paid"
+
+
 def test_waiting_leaves_the_loop_free_and_can_be_cancelled(ledger, payer, boss, guard, sums):
     @guard(wait_for_approval=60)
     async def pay(euros):

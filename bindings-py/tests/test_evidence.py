@@ -30,8 +30,10 @@ def test_an_audit_finds_an_edit_a_cut_and_a_strange_signer(ledger, signed, tmp_p
     for broken in (text.replace('"allow"', '"deny"'), lines[:1], lines[1:], ""):
         with pytest.raises(MandatError, match="EVIDENCE_BROKEN"):
             mandat.verify_export(broken, checkpoint=kept)
-    with pytest.raises(MandatError, match="not a key that you named"):
+    with pytest.raises(MandatError, match="EVIDENCE_BROKEN"):
         ledger.verify_log(signers=[Key.generate()])
+    with pytest.raises(MandatError, match="MALFORMED"):
+        ledger.verify_log(signers=[])
 
 
 def test_a_receipt_is_checked_with_a_public_key_alone(ledger, signed):

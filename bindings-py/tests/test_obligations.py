@@ -126,7 +126,7 @@ def test_an_async_tool_is_cancelled_and_not_waited_for(ledger, payer, guard, obl
 def test_cancelling_a_call_cancels_its_time_limited_tool(ledger, payer, guard, oblige):
     started, cancelled = asyncio.Event(), asyncio.Event()
 
-    @guard()
+    @guard(release_on=asyncio.CancelledError)
     async def pay(euros):
         started.set()
         try:

@@ -233,7 +233,7 @@ def guarded_call(
         return {"ran": False, "reason_codes": denied.reason_codes}
     except mandat.ObligationFailed as unmet:
         return fields(unmet, "ran reservation reason_codes")
-    except (Failed, DidNothing, mandat.Unsettled):
+    except (Failed, DidNothing):
         return ran
     return ran | {"result": result} if "result" in request else ran
 

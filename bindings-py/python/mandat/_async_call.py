@@ -47,8 +47,9 @@ async def _admit(call: Call) -> None:
         try:
             return await _begin_in_worker(call) if call.on_disk else call.begin()
         except ApprovalRequired as required:
-            if not await _is_answered_in_time(call, required):
+            if not call.may_wait():
                 raise
+            await _wait(call, required)
 
 
 async def _look_up(call: Call) -> None:
@@ -84,12 +85,11 @@ async def _begin_in_worker(call: Call) -> None:
         raise
 
 
-async def _is_answered_in_time(call: Call, required: ApprovalRequired) -> bool:
+async def _wait(call: Call, required: ApprovalRequired) -> None:
     while pause := call.pause():
         await asyncio.sleep(pause)
         if not await _ask(call, partial(call.is_pending, required)):
-            return True
-    return False
+            return
 
 
 async def _before(call: Call) -> None:

@@ -63,7 +63,7 @@ class Call:
         self.tool, self.on_disk = tool, ledger._on_disk
         self._ledger, self._block, self._outer = ledger, block, scope
         self._fields: dict[str, Any] = dict(scope.options)
-        self.patience: float = self._fields.pop("wait_for_approval", tool.patience)
+        self._patience: float = self._fields.pop("wait_for_approval", tool.patience)
         if mandate := block.mandate:
             self._fields["mandate"] = mandate._handle
 
@@ -142,10 +142,14 @@ class Call:
             raise error from None
         self.reservation, self.obligations = permit["reservation"], permit["obligations"]
 
+    def may_wait(self) -> bool:
+        """A wait ends in one more try, since a request does not count the attempt's approvals."""
+        return self.pause() > 0
+
     def pause(self) -> float:
         """How long to sleep before asking about an approval again; 0 once patience has run out."""
         if self._waits_until is None:
-            self._waits_until = monotonic() + self.patience
+            self._waits_until = monotonic() + self._patience
         return max(0, min(self._waits_until - monotonic(), _POLL_SECONDS))
 
     def is_pending(self, required: ApprovalRequired) -> bool:
@@ -210,7 +214,9 @@ class Call:
         raise unsettled from (None if self.obligations else cause)
 
     def fail(self, error: BaseException) -> None:
-        is_the_tools = not self._has_returned and not isinstance(error, Overdue)
+        # Under a time limit, the tool may go on after its caller is interrupted or gives up.
+        is_interruption = isinstance(error, Overdue) or not isinstance(error, Exception)
+        is_the_tools = not self._has_returned and not (self.deadline and is_interruption)
         did_nothing = is_the_tools and isinstance(error, self.tool.release_on)
         # If this fails too, the call stays dispatched, and the tool's exception matters more.
         with suppress(MandatError):

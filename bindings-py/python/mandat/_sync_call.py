@@ -38,8 +38,9 @@ def _admit(call: Call) -> None:
         try:
             return call.begin()
         except ApprovalRequired as required:
-            if not _is_answered_in_time(call, required):
+            if not call.may_wait() or _would_block_a_loop(required):
                 raise
+            _wait(call, required)
 
 
 def _look_up(call: Call) -> None:
@@ -52,23 +53,20 @@ def _look_up(call: Call) -> None:
             call.found_state(within(until, lambda: call.look_up(state)))
 
 
-def _is_answered_in_time(call: Call, required: ApprovalRequired) -> bool:
-    if call.patience and _is_on_a_loop():
-        cure = "make the tool async, or call it on a thread"
-        note(required, f"It did not wait for approval, which would block the event loop: {cure}.")
-        return False
+def _wait(call: Call, required: ApprovalRequired) -> None:
     while pause := call.pause():
         time.sleep(pause)
         if not call.is_pending(required):
-            return True
-    return False
+            return
 
 
-def _is_on_a_loop() -> bool:
+def _would_block_a_loop(required: ApprovalRequired) -> bool:
     try:
         asyncio.get_running_loop()
     except RuntimeError:
         return False
+    cure = "make the tool async, or call it on a thread"
+    note(required, f"It did not wait for approval, which would block the event loop: {cure}.")
     return True
 
 
