@@ -48,7 +48,7 @@ pub struct Approve {
     #[arg(long, value_name = "PEM")]
     key: Option<PathBuf>,
     /// How long the approval may be used
-    #[arg(long, default_value_t = Ttl::OF_APPROVAL)]
+    #[arg(long, default_value_t = Ttl::OF_APPROVAL, requires = "key")]
     ttl: Ttl,
     /// Print the approval, and leave the ledger alone
     #[arg(long, requires = "key")]

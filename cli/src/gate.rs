@@ -23,7 +23,8 @@ pub struct Authorize {
     /// A key whose snapshots are trusted; repeat for more
     #[arg(long = "signer", value_name = "KEY", requires = "snapshot", conflicts_with = "ledger")]
     signers: Vec<String>,
-    /// Block nothing: record the true effect, and exit with 0 whatever it is, even with no ledger
+    /// Block nothing: record the true effect, and exit with 0 whatever it is, even if the ledger
+    /// cannot be opened
     #[arg(long)]
     observe: bool,
 }

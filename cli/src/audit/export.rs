@@ -40,6 +40,10 @@ impl Export {
     pub fn run(self, json: bool) -> Result<Report, Error> {
         let ledger = self.sink.ledger.open()?;
         match &self.to {
+            Some(path) if path == Path::new("-") => {
+                Err(Error::malformed("takes a file: to print the lines, leave it out")
+                    .under("--to"))
+            }
             Some(path) => self.append(&ledger, path),
             None if json => self.print_object(&ledger),
             None => self.print_lines(&ledger),

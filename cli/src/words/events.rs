@@ -13,6 +13,7 @@ pub fn event(event: &Event) -> String {
         },
         other => {
             let mut fields = json!(other).as_object().cloned().unwrap_or_default();
+            fields.retain(|_, field| !field.is_null());
             let name = fields.remove("event").as_ref().map(value).unwrap_or_default();
             fields
                 .iter()

@@ -107,6 +107,7 @@ fn a_file_that_is_not_this_sinks_is_left_alone() {
         assert_eq!(desk.read(name), before);
     }
     assert_eq!(refusal(desk.json("audit export --to .", "")), (1, json!(["FILE_UNAVAILABLE"])));
+    assert_eq!(refusal(desk.json("audit export --to -", "")), (1, json!(["MALFORMED"])));
     assert_eq!(cursor(&desk, "default"), 0);
 }
 
