@@ -111,7 +111,7 @@ fn unacknowledged(diff: &PolicyDiff) -> Error {
     let (changes, unjudged) = (diff.changes.len(), diff.unjudged.len());
     let cure = "read the policy's diff, and pass the token that it gives";
     let message = format!(
-        "the bundle changes {changes} kinds of outcome, and {unjudged} cannot be judged: {cure}"
+        "the bundle changes outcomes (kinds that change: {changes}; that cannot be judged: {unjudged}): {cure}"
     );
     Error::new(Reason::ChangesUnacknowledged, message).under("acknowledge")
 }
