@@ -152,7 +152,7 @@ fn depth_cannot_be_laundered() {
 
 #[test]
 fn an_unknown_constraint_is_refused_and_never_skipped() {
-    let unknown = ["max_weight", "args", "attributes", "quotas", "MAX_BUDGET"];
+    let unknown = ["max_weight", "arguments", "attribute", "quota", "MAX_BUDGET"];
     assert_children_refused(
         &unknown.map(|name| (json!({"constraints": {name: {}}}), "UNKNOWN_FIELD")),
     );

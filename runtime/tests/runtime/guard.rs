@@ -1,6 +1,6 @@
 //! A guard signs, authorizes, dispatches, runs and settles.
 
-use crate::scene::{Scene, on_both_ledgers, outcome, verdict};
+use crate::scene::{Scene, denial, on_both_ledgers, outcome};
 use mandat::{
     Amount, Attempt, Draft, Error, Facts, Guard, GuardError, Key, Mandate, Mapping, PublicKey,
     Reason, Signer, State,
@@ -32,13 +32,6 @@ fn guarded(scene: &Scene, tool: fn() -> Answer) -> Guard<Value, u32, &'static st
 
 fn must_not_run() -> Answer {
     panic!("the tool ran")
-}
-
-fn denial<T, E>(result: Result<T, GuardError<T, E>>) -> String {
-    match result {
-        Err(GuardError::Denied(denied)) => verdict(&denied),
-        _ => "not denied".into(),
-    }
 }
 
 fn left(mandate: &Mandate) -> String {

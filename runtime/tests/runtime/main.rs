@@ -2,22 +2,38 @@
 
 #![cfg(feature = "sqlite")]
 
+mod agents;
 mod allocation;
 mod approvals;
+mod arguments;
 mod attacks;
+mod bundle;
 mod clock;
 mod delegate_only;
+mod evidence;
 mod facts;
 mod forger;
 mod guard;
 mod histories;
+mod issuers;
 mod key_files;
+mod matcher_model;
+mod matcher_subsets;
 mod model;
 mod narrowing;
+mod obligations;
+mod observing;
+mod policy;
+mod quotas;
+mod renewal;
+mod requests;
 mod reservations;
 mod retries;
 mod revocation;
+mod rollout;
 mod scene;
+mod schema;
+mod snapshots;
 mod sqlite;
 mod stages;
 mod storage;

@@ -3,8 +3,8 @@
 use crate::forger::{self, Holder, patched};
 use mandat::testing::TestClock;
 use mandat::{
-    Amount, Call, Clock, Decision, Digest, Error, Facts, Key, Ledger, Outcome, PublicKey, Reason,
-    ReservationId, State, Time,
+    Amount, Call, Clock, Decision, Digest, Error, Facts, GuardError, Key, Ledger, Mandate, Outcome,
+    PublicKey, Reason, ReservationId, State, Time, Ttl,
 };
 use serde_json::{Value, json};
 use std::path::Path;
@@ -57,6 +57,13 @@ impl Scene {
         self.root_signed_by(&self.org, terms)
     }
 
+    /// The same in the library's hands, for guards, which sign their own calls.
+    pub fn issue(&self, terms: Value) -> Mandate {
+        let root = self.root(terms);
+        assert_eq!(self.allocate(&root), "ok");
+        self.ledger.hold(&root.chain, root.key).unwrap()
+    }
+
     pub fn root_signed_by(&self, signer: &Key, terms: Value) -> Holder {
         let usual = json!({
             "sponsor": "team:plant-7", "ledger": self.ledger.id(), "actions": ["pay"],
@@ -74,6 +81,11 @@ impl Scene {
         });
         let proof = json!({"mandate": holder.id, "audience": self.ledger.audience()});
         Request { scene: self, signer: holder.key.clone(), call, proof }
+    }
+
+    /// A read that costs nothing.
+    pub fn search(&self, holder: &Holder) -> Request<'_> {
+        self.pay(holder, 0).action("search")
     }
 
     pub fn verdict(&self, call: &str) -> String {
@@ -148,6 +160,10 @@ impl Request<'_> {
 
     pub fn facts(self, patch: Value) -> Self {
         self.call(json!({"facts": patch}))
+    }
+
+    pub fn attributes(self, patch: Value) -> Self {
+        self.call(json!({"state": {"attributes": patch}}))
     }
 
     pub fn action(self, action: &str) -> Self {
@@ -226,6 +242,18 @@ pub fn verdict(decision: &Decision) -> String {
 /// `ok`, or the reason codes in alphabetical order.
 pub fn outcome<T>(result: Result<T, Error>) -> String {
     result.map_or_else(|error| sorted(&error.reason_codes()), |_| "ok".into())
+}
+
+/// The reason codes of a guarded call that was denied.
+pub fn denial<T, E>(result: Result<T, GuardError<T, E>>) -> String {
+    match result {
+        Err(GuardError::Denied(denied)) => verdict(&denied),
+        _ => "not denied".into(),
+    }
+}
+
+pub fn ttl(text: &str) -> Ttl {
+    text.parse().unwrap()
 }
 
 pub fn count(answers: &[String], answer: &str) -> usize {

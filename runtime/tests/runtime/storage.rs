@@ -162,7 +162,8 @@ fn the_cost_of_a_call_does_not_grow_with_history_or_siblings() {
             scene.pay(&root, 1).spend();
         })
     };
-    scene.pay(&root, 1).spend();
+    // The first allocation also registers the root.
+    costs();
     let at_first = costs();
     for _ in 0..60 {
         assert_eq!(costs(), at_first);
