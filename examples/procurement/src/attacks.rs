@@ -5,7 +5,8 @@ use crate::{ROOT_DRAFT, show::refused};
 use anyhow::{Context, Result, ensure};
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use mandat::{
-    Call, Decision, Draft, Intent, Key, Ledger, Mandate, Reason, ReservationId, Signer, json::Value,
+    Bundle, Call, Decision, Draft, Intent, Key, Ledger, Mandate, Reason, ReservationId, Rollout,
+    Signer, json::Value,
 };
 use serde_json::json;
 use std::thread;
@@ -17,7 +18,7 @@ pub fn run(ledger: &Ledger, org: &Key) -> Result<()> {
     {
         attack(&scene)?;
     }
-    Ok(())
+    lose_policy(org)
 }
 
 fn widen(scene: &Scene) -> Result<()> {
@@ -150,6 +151,25 @@ fn outgrow_approval(scene: &Scene) -> Result<()> {
         "12. 3 sensors are approved, and 9 ordered",
         Reason::ApprovalRequired,
         scene.ledger.authorize(&larger),
+    )
+}
+
+/// On a ledger of its own, since this one allows nothing afterwards.
+fn lose_policy(org: &Key) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("damaged.db");
+    let scene =
+        Scene { ledger: &Ledger::create(&path, [org.public()])?, org, key: Key::generate() };
+    let bundle = mandat::sign_bundle(&Bundle::parse("version = 1")?, org)?;
+    scene.ledger.activate_policy(&bundle, Rollout::default(), None)?;
+    let call = order(&scene.root()?, 1)?;
+    let reservation = scene.reserve(&call)?;
+    rusqlite::Connection::open(&path)?
+        .execute("DELETE FROM records WHERE key LIKE 'bundle%'", [])?;
+    refused(
+        "13. the policy disappears during an order",
+        Reason::PolicyBundleMissing,
+        scene.ledger.dispatch(reservation, &call),
     )
 }
 

@@ -1,4 +1,4 @@
-//! Four agents buy sensors under one budget. Then twelve attacks on that budget fail.
+//! Four agents buy sensors under one budget. Then thirteen attacks on that budget fail.
 //!
 //! The ledger goes into the file that is given as an argument, or else into a new temporary folder.
 

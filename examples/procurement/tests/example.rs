@@ -13,7 +13,7 @@ fn the_example_shows_its_calls_its_attacks_and_its_budgets() {
 
     let shown = String::from_utf8(run.stdout).unwrap();
     assert_eq!(shown.matches("  allowed  ").count(), 3, "{shown}");
-    for attack in 1..=12 {
+    for attack in 1..=13 {
         assert!(
             shown.contains(&format!("refused  {attack}. ")),
             "attack {attack} is missing:\n{shown}"
