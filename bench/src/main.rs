@@ -10,6 +10,7 @@ mod pool;
 mod procurement;
 mod report;
 mod rounds;
+mod rules;
 mod tenuo_rows;
 
 use anyhow::{Context, Result, bail, ensure};

@@ -4,6 +4,7 @@ use crate::order::{ACTION, Order, random_sku};
 use crate::pool::Pool;
 use crate::procurement::{Orderer, Organisation, ordering};
 use crate::rounds::Row;
+use crate::rules;
 use anyhow::{Result, ensure};
 use std::{convert::Infallible, hint::black_box, mem::take, path::Path};
 
@@ -14,6 +15,8 @@ pub const KNOWN_32: &str = "Mandat, known chain of 32 links";
 pub const NEW_LEAF: &str = "Mandat, new leaf under known parents";
 pub const UNSEEN: &str = "Mandat, chain never seen";
 pub const LARGE: &str = "Mandat, 64 KiB of arguments";
+pub const TEN_RULES: &str = "Mandat, policy of 10 rules for one action";
+pub const THOUSAND_RULES: &str = "Mandat, policy of 1,000 rules over 100 actions";
 pub const GUARDED: &str = "Mandat, whole guarded call in memory";
 pub const DELEGATE: &str = "Mandat, delegate and allocate";
 pub const DURABLE: &str = "Mandat, durable decision on SQLite";
@@ -29,6 +32,8 @@ pub fn on_memory() -> Result<Vec<Row>> {
         new_leaf(memory()?)?,
         unseen_chain(memory()?),
         known_chain(LARGE, memory()?, 3, 64 << 10)?,
+        known_chain(TEN_RULES, memory()?.under(&rules::bundle(1)?)?, 3, 0)?,
+        known_chain(THOUSAND_RULES, memory()?.under(&rules::bundle(100)?)?, 3, 0)?,
         guarded_call(GUARDED, memory()?)?,
         delegate(memory()?)?,
     ])

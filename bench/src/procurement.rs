@@ -2,7 +2,9 @@
 
 use crate::order::{ACTION, CATEGORY, Order, random_sku};
 use anyhow::Result;
-use mandat::{Draft, Intent, Key, Ledger, Mandate, Mapping, PublicKey, json::Value};
+use mandat::{
+    Bundle, Draft, Intent, Key, Ledger, Mandate, Mapping, PublicKey, Rollout, json::Value,
+};
 use mandat_core::Stamp;
 use serde::Serialize;
 use serde_json::json;
@@ -39,6 +41,12 @@ impl Organisation {
     fn new(create: impl FnOnce(PublicKey) -> Result<Ledger, mandat::Error>) -> Result<Self> {
         let key = Key::generate();
         Ok(Organisation { ledger: create(key.public())?, mapping: Mapping::parse(MAPPING)?, key })
+    }
+
+    pub fn under(self, policy: &Bundle) -> Result<Self> {
+        let signed = mandat::sign_bundle(policy, &self.key)?;
+        self.ledger.activate_policy(&signed, Rollout::default(), None)?;
+        Ok(self)
     }
 
     /// A chain of `links` links of which the ledger has seen none. Those beyond three come after
