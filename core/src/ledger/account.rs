@@ -4,7 +4,7 @@ use super::capacity::Account;
 use super::record::Stored;
 use super::{EventKind, Halt, List, Query, Transaction, renewal, standing};
 use crate::mandate::Quota;
-use crate::{AccountId, MandateId, PublicKey, Text, Time, VerifiedChain, VerifiedLink};
+use crate::{AccountId, Digest, MandateId, PublicKey, Text, Time, VerifiedChain, VerifiedLink};
 use alloc::{sync::Arc, vec::Vec};
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +25,9 @@ pub(super) struct KnownMandate {
     pub link: Arc<str>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub quotas: Vec<Quota>,
+    /// The tallies of its approval thresholds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub thresholds: Vec<Digest>,
     /// Whether a gate or an operator handed it in, rather than a call just bringing it along.
     pub registered: bool,
 }
@@ -74,6 +77,7 @@ pub(super) fn open(
             expires_at: authority.expires_at,
             link: chain.text()[link.span.clone()].into(),
             quotas: link.link().terms.constraints.quotas.clone(),
+            thresholds: link.approval_tallies.iter().flatten().copied().collect(),
             registered,
         };
         let renews = link.link().renews;

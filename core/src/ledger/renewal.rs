@@ -5,7 +5,9 @@ use super::capacity::{self, Account};
 use super::record::Stored;
 use super::{Halt, Query, Transaction};
 use crate::mandate::Quota;
-use crate::{AccountId, Issue, MandateId, Reason, Time, VerifiedChain, VerifiedLink, scope};
+use crate::{
+    AccountId, Digest, Issue, MandateId, Reason, Time, VerifiedChain, VerifiedLink, scope,
+};
 use alloc::{format, vec::Vec};
 use serde::{Deserialize, Serialize};
 
@@ -51,8 +53,11 @@ pub(super) fn check(
                 "is a renewal, so its currency, max_budget and max_uses must stay as they were"
                     .into()
             }
-            Some(first) if first.quotas.iter().any(|quota| starts_afresh(link, quota)) => {
-                "is a renewal, so a quota on the same meter must keep its period and its actions"
+            Some(first)
+                if starts_afresh(link, first)
+                    || starts_afresh(link, &current(transaction, first)?) =>
+            {
+                "is a renewal, so each quota and running total must keep its period and its actions"
                     .into()
             }
             Some(_) => continue,
@@ -64,12 +69,18 @@ pub(super) fn check(
     Ok(())
 }
 
-/// Whether the link would count this quota's meter again from 0.
-fn starts_afresh(link: &VerifiedLink, quota: &Quota) -> bool {
-    let stated = &link.link().terms.constraints.quotas;
-    let mut on_meter = stated.iter().filter(|it| it.meter == quota.meter).peekable();
-    on_meter.peek().is_some()
-        && !on_meter.any(|it| (it.per, &it.actions) == (quota.per, &quota.actions))
+/// Whether the link would count something that an earlier one did again from 0.
+fn starts_afresh(link: &VerifiedLink, earlier: &KnownMandate) -> bool {
+    let restates = |quota: &Quota| {
+        let stated = &link.link().terms.constraints.quotas;
+        let mut on_meter = stated.iter().filter(|it| it.meter == quota.meter).peekable();
+        on_meter.peek().is_some()
+            && !on_meter.any(|it| (it.per, &it.actions) == (quota.per, &quota.actions))
+    };
+    let keeps = |tally: &Digest| link.approval_tallies.contains(&Some(*tally));
+    earlier.quotas.iter().any(restates)
+        || (link.approval_tallies.iter().any(Option::is_some)
+            && !earlier.thresholds.iter().all(keeps))
 }
 
 /// Takes note of a renewal that the ledger sees for the first time.

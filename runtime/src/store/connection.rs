@@ -94,6 +94,8 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
     connection.execute_batch(
         "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA trusted_schema = OFF",
     )?;
+    // The arguments of an approval request must not outlive it in free pages.
+    connection.execute_batch("PRAGMA secure_delete = ON")?;
     Ok(connection)
 }
 
