@@ -151,3 +151,30 @@ fn a_rotated_key_is_trusted_for_the_overlap_and_its_revocation_spares_what_was_r
         assert_eq!(outcome(scene.ledger.allocate(&too_late.chain)), "REVOKED");
     });
 }
+
+#[test]
+fn a_quota_that_a_renewal_added_is_not_refilled_by_the_next() {
+    on_both_ledgers(|scene| {
+        let first = scene.root(json!({}));
+        assert_eq!(scene.allocate(&first), "ok");
+        let [second, third] =
+            ["1h", "2h"].map(|per| scene.root(renewing(&first, quota(json!({"per": per})))));
+        taking(scene, &second, 100).spend();
+        assert_eq!(taking(scene, &third, 100).verdict(), "CHAIN_BROKEN");
+    });
+}
+
+#[test]
+fn a_renewal_that_restates_a_running_total_does_not_start_it_again() {
+    on_both_ledgers(|scene| {
+        let approvers = [Key::generate().public()];
+        let terms = |actions| {
+            let rule = json!({"actions": actions, "above_total": "30", "approvers": approvers, "required": 1});
+            json!({"actions": actions, "constraints": {"approval": [rule]}})
+        };
+        let old = scene.root(terms(json!(["pay", "search"])));
+        scene.pay(&old, 30).spend();
+        let narrower = scene.root(renewing(&old, terms(json!(["pay"]))));
+        assert_eq!(scene.pay(&narrower, 30).verdict(), "CHAIN_BROKEN");
+    });
+}

@@ -243,3 +243,14 @@ fn a_guard_waits_for_the_answer_or_until_its_patience_ends() {
         assert_eq!(pay(Duration::from_millis(1), json!("unanswered")), WAITS);
     });
 }
+
+#[test]
+fn deleted_arguments_do_not_stay_in_the_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("ledger.db");
+    let scene = Scene::in_file(&path);
+    let args = json!({"body": "confidential ".repeat(2000)});
+    scene.ledger.reject(ask(&scene.pay(&needing(&scene).1, 1).args(args)), None).unwrap();
+    drop(scene);
+    assert!(!String::from_utf8_lossy(&std::fs::read(&path).unwrap()).contains("confidential"));
+}
