@@ -7,7 +7,7 @@ const require = createRequire(new URL("../../bindings-node/package.json", import
 const [wanted] = process.argv.slice(2);
 const entry = wanted === "wasm" ? "mandat/wasm" : "mandat";
 const mandat = require(entry);
-const { Denied, engine, Key, Ledger, MandatError, ObligationFailed } = mandat;
+const { Denied, engine, Key, Ledger, MandatError, ObligationFailed, Unsettled } = mandat;
 const { TestClock, testLedger, withClock } = require(`${entry}/testing`);
 if (engine !== wanted) throw new Error(`the engine is ${engine}, not ${wanted}`);
 
@@ -149,7 +149,7 @@ async function guard(request, on) {
     if (error instanceof ObligationFailed) {
       return { ran: error.ran, reservation: error.reservation, reason_codes: error.reasonCodes };
     }
-    if (!reservation) throw error;
+    if (!reservation || error instanceof Unsettled) throw error;
     return { ran: true, reservation };
   }
 }
