@@ -88,6 +88,7 @@ reasons! {
     ChangesUnacknowledged "CHANGES_UNACKNOWLEDGED" => InvalidRequest,
     EvidenceBroken "EVIDENCE_BROKEN" => InvalidRequest,
     ObligationFailed "OBLIGATION_FAILED" => Unavailable,
+    LedgerInconsistent "LEDGER_INCONSISTENT" => Unavailable,
     NotFound "NOT_FOUND" => InvalidRequest,
     AlreadyExists "ALREADY_EXISTS" => InvalidRequest,
 }

@@ -77,7 +77,8 @@ impl Session<'_> {
         if page.len() == limit || self.run(&ListRefusals).await?.is_empty() {
             return Ok(page);
         }
-        self.run(&LogRefusals).await?;
+        // A ledger that is closed can still be read.
+        self.run(&LogRefusals).await.ok();
         self.log(after, limit).await
     }
 

@@ -5,9 +5,14 @@ use crate::store::{MemoryStore, Running, Store, unavailable};
 use crate::world::World;
 use crate::{Clock, Error, PublicKey, Text, Time};
 use mandat_core::Policy;
-use mandat_core::ledger::{Actor, Create, Identify, Operation, ledger_id};
+use mandat_core::ledger::{Actor, Create, Identify, Operation, Tidy, ledger_id};
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
+
+/// Where upkeep has transactions of its own, one follows so many writes, or a write so long after the last.
+const TIDY_WRITES: u64 = 64;
+const TIDY_SECONDS: u64 = 10;
 
 /// One organisation's state: trusted roots, revocations, capacity, nonces and events.
 ///
@@ -28,25 +33,27 @@ struct Shared {
     store: Option<Box<dyn Store>>,
     chains: VerifiedChains,
     policy: RwLock<Arc<Policy>>,
+    writes: AtomicU64,
+    tidied_at: AtomicU64,
     /// Set for a gate that works from a snapshot.
     snapshot_signers: Option<Vec<PublicKey>>,
 }
 
 impl Ledger {
-    /// Makes a new ledger in a SQLite file, trusting `roots` to sign root mandates.
-    /// It fails if the file exists.
+    /// Makes a new ledger in a SQLite file or at a `postgres://` URL, trusting `roots` to sign root
+    /// mandates. It fails if there is one.
     #[cfg(feature = "sqlite")]
     pub fn create(
-        path: impl AsRef<std::path::Path>,
+        location: impl AsRef<std::path::Path>,
         roots: impl IntoIterator<Item = PublicKey>,
     ) -> Result<Ledger, Error> {
-        Ledger::create_in(crate::store::SqliteStore::create(path.as_ref())?, roots)
+        Ledger::create_boxed(crate::store::Location::of(location.as_ref())?.create()?, roots)
     }
 
-    /// Opens the ledger in a SQLite file. It never makes one.
+    /// Opens the ledger in a SQLite file or at a `postgres://` URL. It never makes one.
     #[cfg(feature = "sqlite")]
-    pub fn open(path: impl AsRef<std::path::Path>) -> Result<Ledger, Error> {
-        Ledger::open_in(crate::store::SqliteStore::open(path.as_ref())?)
+    pub fn open(location: impl AsRef<std::path::Path>) -> Result<Ledger, Error> {
+        Ledger::open_boxed(crate::store::Location::of(location.as_ref())?.open()?)
     }
 
     /// Makes a ledger that lives in this process, and ends with it.
@@ -61,13 +68,24 @@ impl Ledger {
         store: impl Store + 'static,
         roots: impl IntoIterator<Item = PublicKey>,
     ) -> Result<Ledger, Error> {
-        let world = World::system();
-        Ledger::new(ledger_id(world.stamp().nonce), Some(Box::new(store)), world).created(roots)
+        Ledger::create_boxed(Box::new(store), roots)
     }
 
     /// Opens the ledger in a store of your own.
     pub fn open_in(store: impl Store + 'static) -> Result<Ledger, Error> {
-        let mut ledger = Ledger::new(String::new(), Some(Box::new(store)), World::system());
+        Ledger::open_boxed(Box::new(store))
+    }
+
+    fn create_boxed(
+        store: Box<dyn Store>,
+        roots: impl IntoIterator<Item = PublicKey>,
+    ) -> Result<Ledger, Error> {
+        let world = World::system();
+        Ledger::new(ledger_id(world.stamp().nonce), Some(store), world).created(roots)
+    }
+
+    fn open_boxed(store: Box<dyn Store>) -> Result<Ledger, Error> {
+        let mut ledger = Ledger::new(String::new(), Some(store), World::system());
         let id = ledger.execute(&Identify)?;
         if let Some(shared) = Arc::get_mut(&mut ledger.shared) {
             shared.id = id.into();
@@ -86,7 +104,9 @@ impl Ledger {
         snapshot_signers: Option<Vec<PublicKey>>,
     ) -> Ledger {
         let (id, chains, policy) = (id.into(), VerifiedChains::new(), RwLock::default());
-        let shared = Arc::new(Shared { id, store, chains, policy, snapshot_signers });
+        let (writes, tidied_at) = Default::default();
+        let shared =
+            Arc::new(Shared { id, store, chains, policy, writes, tidied_at, snapshot_signers });
         Ledger { shared, world, audience: None, observed_as: None }
     }
 
@@ -141,9 +161,27 @@ impl Ledger {
         let (store, mut job) = (self.store()?, Running::new(operation, self));
         loop {
             store.transact(&mut job)?;
-            if let Some(answer) = job.committed() {
-                return Ok(answer);
+            let wrote = crate::store::Job::writes(&job);
+            match job.committed() {
+                Some(answer) if wrote && store.is_concurrent() => {
+                    self.tidy(store);
+                    return Ok(answer);
+                }
+                Some(answer) => return Ok(answer),
+                None if wrote => store.pause(),
+                None => {}
             }
+        }
+    }
+
+    /// Upkeep for a store whose transactions do none. Whatever comes of it, the caller has its answer.
+    fn tidy(&self, store: &dyn Store) {
+        let (writes, now) = (self.shared.writes.fetch_add(1, Ordering::Relaxed), self.now().0);
+        if writes % TIDY_WRITES == 0
+            || now.abs_diff(self.shared.tidied_at.load(Ordering::Relaxed)) >= TIDY_SECONDS
+        {
+            self.shared.tidied_at.store(now, Ordering::Relaxed);
+            store.transact(&mut Running::new(&Tidy, self).optional()).ok();
         }
     }
 

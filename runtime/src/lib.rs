@@ -28,6 +28,8 @@ mod approvals;
 pub mod bridge;
 mod cache;
 mod clock;
+#[cfg(feature = "sqlite")]
+mod custody;
 mod evidence;
 pub mod files;
 mod gate;
@@ -49,6 +51,8 @@ mod tool_call;
 mod world;
 
 pub use clock::{Clock, SystemClock};
+#[cfg(feature = "sqlite")]
+pub use custody::Progress;
 pub use guard::{Guard, GuardError, Run};
 pub use key::{Key, sign_approval};
 pub use ledger::Ledger;
@@ -59,9 +63,9 @@ pub use tool_call::{Attempt, ToolCall};
 
 pub use mandat_core::evidence::{Audit, AuditReport, Checkpoint, LogEntry, LogHead, Receipt};
 pub use mandat_core::ledger::{
-    ActiveBundle, ActivePolicy, ApprovalRequest, Balance, Event, EventKind, Explanation,
-    MeterBalance, Need, Outcome, QuotaBalance, Registration, Release, RequestStatus, Reservation,
-    Revocation, SINK, SinkPosition, Standing, State, Status, Target, Tree,
+    ActiveBundle, ActivePolicy, ApprovalRequest, Balance, CheckReport, Event, EventKind,
+    Explanation, MeterBalance, Need, Outcome, QuotaBalance, Registration, Release, RequestStatus,
+    Reservation, Revocation, SINK, SinkPosition, Standing, State, Status, Target, Tree,
 };
 pub use mandat_core::mandate::{
     ApprovalRule, Authority, Bound, DelegateOnly, Link, Origin, Quorum, Quota, Terms,

@@ -18,6 +18,14 @@ impl LogHead {
     /// The end of a log with no event.
     pub const EMPTY: LogHead = LogHead { sequence: 0, hash: Digest([0; 32]) };
 
+    /// As a table has it. A hash that is not one is for an audit to report, like any that is wrong.
+    pub fn stored(sequence: i64, hash: &str) -> LogHead {
+        LogHead {
+            sequence: sequence.unsigned_abs(),
+            hash: hash.parse().unwrap_or(LogHead::EMPTY.hash),
+        }
+    }
+
     /// The end of the log once an event with this JSON is appended.
     pub fn after(self, event: &str) -> LogHead {
         let sequence = self.sequence.saturating_add(1);

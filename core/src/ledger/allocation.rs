@@ -98,7 +98,7 @@ fn set_aside(transaction: &mut Transaction, chain: &VerifiedChain) -> Result<(),
         )?;
     }
     if !issues.is_empty() {
-        transaction.require_caught_up()?;
+        transaction.require_caught_up_in(chain.root().account())?;
     }
     Error::if_any(issues)?;
 

@@ -217,7 +217,7 @@ fn admit(
     decision.retry_at =
         tallies::check_quotas(transaction, call, &mut issues)?.filter(|_| only_quotas);
     if !issues.is_empty() {
-        transaction.require_caught_up()?;
+        transaction.require_caught_up_in(call.chain().root().account())?;
     }
     stage!(decision, Error::if_any(issues));
 

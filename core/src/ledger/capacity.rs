@@ -49,6 +49,23 @@ impl Account {
         Unit::ALL.iter().all(|unit| self.meter(*unit).limit == other.meter(*unit).limit)
     }
 
+    /// The account as its own calls and its children's claims make it, and its own claims.
+    pub fn rebuilt(
+        mut self,
+        spent: [Total; 2],
+        reserved: [Total; 2],
+        below: [Total; 2],
+    ) -> (Account, [Total; 2]) {
+        let claims = Unit::ALL.map(|unit| {
+            let (index, meter) = (unit as usize, self.meter_mut(unit));
+            let taken = spent[index] + reserved[index] + below[index];
+            (meter.spent, meter.reserved) = (spent[index], reserved[index]);
+            meter.taken = meter.limit.map_or(Total::ZERO, |_| taken);
+            meter.claim(taken)
+        });
+        (self, claims)
+    }
+
     pub fn meter(&self, unit: Unit) -> &Meter {
         match unit {
             Unit::Budget => &self.budget,

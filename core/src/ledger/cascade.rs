@@ -9,23 +9,32 @@ use super::{
     Halt, List, Position, RecordKey, Revocation, Scan, Target, Transaction, allocation, renewal,
     standing,
 };
-use crate::{Digest, MandateId, Time};
+use crate::{AccountId, Digest, MandateId, Time};
 use alloc::string::ToString;
 use serde::{Deserialize, Serialize};
 
-/// Due before every deadline, whatever the clock says.
-const AT_ONCE: Time = Time(0);
-
 /// The mandates directly under a revoked target that are still to be stamped.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Cascade {
     revocation: Revocation,
+    /// The root account of the target, if that is a known mandate.
+    tree: Option<AccountId>,
     after: Option<Position>,
 }
 
-pub(super) fn start(transaction: &mut Transaction, revocation: Revocation) {
-    transaction.put(id(revocation.target), Cascade { revocation, after: None });
-    transaction.list(List::Deadlines, AT_ONCE, Cascade::key(id(revocation.target)));
+pub(super) fn start(transaction: &mut Transaction, revocation: Revocation) -> Result<(), Halt> {
+    let tree = match revocation.target {
+        Target::Key(_) => None,
+        Target::Mandate(id) => match transaction.get::<KnownMandate>(id)? {
+            Some(mandate) => mandate.accounts.first().copied(),
+            None => return Ok(()),
+        },
+    };
+    transaction.put(id(revocation.target), Cascade { revocation, tree, after: None });
+    for list in [List::Cascades, List::CascadesOf(tree)] {
+        transaction.list(list, Time(0), Cascade::key(id(revocation.target)));
+    }
+    Ok(())
 }
 
 /// Stamps up to `limit` mandates, each of which starts a cascade of its own.
@@ -34,7 +43,7 @@ pub(super) fn advance(
     key: RecordKey,
     limit: u32,
 ) -> Result<(), Halt> {
-    let Cascade { revocation, after } = *transaction.existing(key)?;
+    let Cascade { revocation, tree, after } = *transaction.existing(key)?;
     let list = match revocation.target {
         Target::Key(key) => Some(List::UnderKey(key)),
         Target::Mandate(id) => {
@@ -59,14 +68,14 @@ pub(super) fn advance(
     })?;
     if below.len() < limit as usize {
         transaction.delete(key);
-        transaction.unlist(List::Deadlines, AT_ONCE, key);
+        for list in [List::Cascades, List::CascadesOf(tree)] {
+            transaction.unlist(list, Time(0), key);
+        }
     } else {
         transaction
-            .put(id(revocation.target), Cascade { revocation, after: below.last().copied() });
+            .put(id(revocation.target), Cascade { revocation, tree, after: below.last().copied() });
     }
-    if !below.is_empty() {
-        transaction.behind = Some(true);
-    }
+
     Ok(())
 }
 

@@ -52,6 +52,12 @@ pub enum EventKind {
     Observed(Arc<ObservedCall>),
     /// Someone signed the log so far.
     Checkpointed { checkpoint: String },
+    /// The ledger was carried here from another store.
+    Moved,
+    /// It was made from a backup of another.
+    Restored { ledger: String, from: String },
+    /// The events up to this one were archived, and dropped.
+    Pruned { through: u64, hash: Digest },
     /// So many refusals were overwritten in their ring before they could be logged.
     RefusalsLost { count: u64 },
     /// The ledger saw a mandate for the first time.

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum List {
-    /// Work that gives capacity back, by the time it is due: reservations, allocations, cascades;
+    /// Work that gives capacity back, by the time it is due: reservations and allocations;
     /// and the ends of approval requests and of retired roots.
     Deadlines,
     /// Nonces and approvals, by the time at which they can be forgotten.
@@ -34,6 +34,12 @@ pub enum List {
     RequestsOf(AccountId),
     /// The records that go into a snapshot.
     Shared,
+    /// The readers of the log.
+    Sinks,
+    /// The revocations whose descendants are still to be stamped.
+    Cascades,
+    /// Those within one root's tree, or with `None` those of keys, which may reach any.
+    CascadesOf(Option<AccountId>),
 }
 
 /// A place in a list.
@@ -44,6 +50,12 @@ pub struct Position {
 }
 
 impl List {
+    /// Whether it is work to be done. An entry that joins one changes no answer that was given
+    /// without it, so a store need not keep others from adding any.
+    pub fn is_queue(&self) -> bool {
+        matches!(self, List::Deadlines | List::Forgettable | List::Cascades | List::CascadesOf(_))
+    }
+
     /// The text of an entry. Entries of one list sort as text in the order of their times.
     pub fn entry_text(&self, position: &Position) -> String {
         format!("{self}/{:016x}/{}", position.at.0, position.key)
@@ -67,6 +79,12 @@ impl fmt::Display for List {
             List::Unsettled => f.write_str("list/unsettled"),
             List::TrustedRoots => f.write_str("list/trusted_roots"),
             List::Roots => f.write_str("list/roots"),
+            List::Sinks => f.write_str("list/sinks"),
+            List::Cascades => f.write_str("list/cascades"),
+            List::CascadesOf(None) => f.write_str("list/cascades_of/keys"),
+            List::CascadesOf(Some(root)) => {
+                write!(f, "list/cascades_of/{}", const_hex::encode(root.0.0))
+            }
             List::Agents => f.write_str("list/agents"),
             List::Requests => f.write_str("list/requests"),
             List::Shared => f.write_str("list/shared"),

@@ -1,7 +1,7 @@
 //! Proofs and approvals work once. Each is remembered until it expires, and then forgotten.
 
 use super::record::Stored;
-use super::{Halt, List, Query, Scan, Transaction};
+use super::{Halt, List, Position, Query, Transaction};
 use crate::{Issue, Reason, Time, VerifiedCall, limits, proof};
 use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
@@ -76,8 +76,7 @@ pub(super) fn use_up(transaction: &mut Transaction, call: &VerifiedCall) {
     transaction.list(List::Forgettable, call.expires_at, UsedNonce::key(call.nonce));
 }
 
-pub(super) fn forget(transaction: &mut Transaction, batch: u32) -> Result<(), Halt> {
-    let expired = transaction.scan(Scan::due(List::Forgettable, transaction.now(), batch))?;
+pub(super) fn forget(transaction: &mut Transaction, expired: &[Position]) -> Result<(), Halt> {
     for entry in expired {
         if !may_be_forgotten(transaction, entry.at)? {
             let mut forgotten = transaction.get::<Forgotten>(())?.cloned().unwrap_or_default();

@@ -15,6 +15,9 @@ pub(super) fn plan(call: &VerifiedCall, queries: &mut Vec<Query>) {
     if let Some(bundle) = call.bundle() {
         queries.push(Query::Record(StoredBundle::key(bundle.digest())));
         standing::plan_key(bundle.signer(), queries);
+        if bundle.class(bundle.risk_of(&call.summary().action)).max_backlog.is_some() {
+            sinks::plan(&bundle.sink, queries);
+        }
     }
 }
 

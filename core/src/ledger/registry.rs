@@ -119,7 +119,12 @@ impl Operation for Block {
 pub(super) fn plan(chain: &VerifiedChain, queries: &mut Vec<Query>) {
     queries.push(Query::Record(Blocked::key(chain.root().sponsor_digest)));
     for link in chain.links() {
-        let keys = [Registration::key(link.subject_digest), AgentKey::key(link.link().proof_key)];
+        // An agent nearly always goes by its registered name, under which it would be blocked.
+        let keys = [
+            Registration::key(link.subject_digest),
+            Blocked::key(link.subject_digest),
+            AgentKey::key(link.link().proof_key),
+        ];
         queries.extend(keys.map(Query::Record));
     }
 }

@@ -231,8 +231,7 @@ pub(super) fn make(
             transaction.unlist(List::Unsettled, after.reserved_at, key);
             retries::count_in_flight(transaction, &after.call, -1)?;
         }
-        let committed = after.committed.map(|amount| (amount, &after.used));
-        tallies::settle(transaction, &after.charges, &after.call, committed)?;
+        tallies::settle(transaction, &after)?;
         accounts?;
         capacity::settle(transaction, &after.accounts, after.call.facts.cost(), after.committed)?;
     }

@@ -16,7 +16,7 @@ pub(super) struct Attempt {
 /// How many calls that cost money, with one sponsor, action and arguments, are dispatched or held.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct InFlight {
-    calls: u64,
+    pub calls: u64,
 }
 
 pub(super) fn plan(call: &VerifiedCall, queries: &mut Vec<Query>) {

@@ -1,8 +1,9 @@
 //! How far each reader of the log has got. The log itself is the queue for a sink that is down.
 
-use super::{Halt, Operation, Transaction};
-use crate::{Digest, Error, Text};
-use alloc::format;
+use super::record::Stored;
+use super::{Halt, List, Operation, Query, Transaction};
+use crate::{Digest, Error, Text, Time};
+use alloc::{format, vec::Vec};
 use serde::{Deserialize, Serialize};
 
 /// The sink that is meant where none is named.
@@ -11,7 +12,7 @@ pub const SINK: &str = "default";
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Sink {
     name: Text,
-    cursor: u64,
+    pub cursor: u64,
 }
 
 /// Where a sink stands.
@@ -22,6 +23,10 @@ pub struct SinkPosition {
     pub cursor: u64,
     /// How many come after that.
     pub backlog: u64,
+}
+
+pub(super) fn plan(sink: &str, queries: &mut Vec<Query>) {
+    queries.extend([Query::LogLength, Query::Record(Sink::key(Digest::of(sink.as_bytes())))]);
 }
 
 pub(super) fn position(transaction: &Transaction, sink: &str) -> Result<SinkPosition, Halt> {
@@ -85,7 +90,9 @@ impl Operation for Acknowledge<'_> {
                 .into());
         }
         let sink = Sink { name: self.sink.into(), cursor: before.cursor.max(self.through) };
-        transaction.put(Digest::of(self.sink.as_bytes()), sink);
+        let id = Digest::of(self.sink.as_bytes());
+        transaction.put(id, sink);
+        transaction.list(List::Sinks, Time(0), Sink::key(id));
         position(transaction, self.sink)
     }
 }

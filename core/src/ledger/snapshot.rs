@@ -132,6 +132,10 @@ pub struct LoadSnapshot(pub Snapshot);
 impl Operation for LoadSnapshot {
     type Output = ();
 
+    fn minds_identity(&self) -> bool {
+        false
+    }
+
     fn works_from_snapshot(&self) -> bool {
         true
     }
@@ -161,7 +165,7 @@ impl Operation for LoadSnapshot {
             transaction.share(*key);
         }
         let (id, policy_revision, snapshot) = (ledger.clone(), *policy_revision, Some(*validity));
-        transaction.put((), Identity { id, policy_revision, policy_version: 0, snapshot });
+        transaction.put((), Identity { id, policy_revision, snapshot, ..Identity::default() });
         Ok(())
     }
 }

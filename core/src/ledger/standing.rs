@@ -111,8 +111,7 @@ pub(super) fn revoke(
     }
     put(transaction, revocation.target, Standing { revocation: Some(revocation), ..standing })?;
     transaction.log(EventKind::Revoked(revocation));
-    cascade::start(transaction, revocation);
-    Ok(revocation)
+    cascade::start(transaction, revocation).map(|()| revocation)
 }
 
 /// Stops every chain that contains the target, or lifts that again.

@@ -4,11 +4,11 @@
 //! and at most a sixtieth more. So no stretch of that length ever holds more than the limit.
 
 use super::record::Stored;
-use super::{Halt, Query, Transaction};
+use super::{Halt, Query, RecordKey, Reservation, State, Transaction};
 use crate::mandate::{AMOUNT, Quota, Set, USES};
 use crate::{
-    AccountId, Amount, CallSummary, Digest, Issue, Reason, Text, Time, Total, Ttl, Usage,
-    VerifiedCall, VerifiedLink, scope, text::quoted,
+    AccountId, Amount, CallSummary, Digest, Issue, Reason, Text, Time, Total, Ttl, VerifiedCall,
+    VerifiedLink, scope, text::quoted,
 };
 use alloc::{format, string::String, vec::Vec};
 use serde::{Deserialize, Serialize};
@@ -40,6 +40,11 @@ pub(crate) fn tally_id(account: AccountId, meter: &str, per: Option<Ttl>, action
 impl Tally {
     fn total(&self, now: Time) -> Total {
         self.counting(now).fold(Total::ZERO, |sum, (_, taken)| sum + *taken)
+    }
+
+    /// All that was ever taken.
+    pub fn ever(&self) -> Total {
+        self.total(Time(0))
     }
 
     fn counting(&self, now: Time) -> impl Iterator<Item = &(Time, Total)> {
@@ -166,21 +171,27 @@ pub(super) fn charge(
     post(transaction, &charges, |meter| reserved(call.summary(), meter).into()).map(|()| charges)
 }
 
-/// Ends a reservation's charges: as what was `committed`, or else as if never made.
-pub(super) fn settle(
-    transaction: &mut Transaction,
-    charges: &[Charge],
-    call: &CallSummary,
-    committed: Option<(Amount, &Usage)>,
-) -> Result<(), Halt> {
-    post(transaction, charges, |meter| {
-        let spent = match (committed, meter) {
-            (None, _) => Amount::ZERO,
-            (Some((amount, _)), AMOUNT) => amount,
-            (Some(_), USES) => 1.into(),
-            (Some((_, usage)), _) => usage.get(meter).unwrap_or_default(),
-        };
-        Total::from(spent) - reserved(call, meter).into()
+/// Ends the charges of a reservation that is now committed or released.
+pub(super) fn settle(transaction: &mut Transaction, ended: &Reservation) -> Result<(), Halt> {
+    post(transaction, &ended.charges, |meter| {
+        share(ended, meter) - reserved(&ended.call, meter).into()
+    })
+}
+
+/// What a reservation has in each of its tallies.
+pub(super) fn shares(reservation: &Reservation) -> impl Iterator<Item = (RecordKey, Total)> {
+    reservation
+        .charges
+        .iter()
+        .map(|charge| (Tally::key(charge.tally), share(reservation, &charge.meter)))
+}
+
+fn share(reservation: &Reservation, meter: &str) -> Total {
+    Total::from(match (reservation.state, reservation.committed, meter) {
+        (State::Released, ..) => Amount::ZERO,
+        (_, None, _) | (_, _, USES) => reserved(&reservation.call, meter),
+        (_, Some(amount), AMOUNT) => amount,
+        (_, Some(_), _) => reservation.used.get(meter).unwrap_or_default(),
     })
 }
 

@@ -1,8 +1,10 @@
 //! The contract between the rules and a store.
 
+use super::record::Stored;
+use super::trust::{self, Identity};
 use super::{Event, Halt, List, Position, Record, RecordKey, Scan, Transaction, upkeep};
 use crate::{DecisionId, Error, Reason, Time};
-use alloc::vec::Vec;
+use alloc::{collections::BTreeMap, string::String, vec::Vec};
 use hashbrown::HashMap;
 
 /// One thing that can be asked of a ledger.
@@ -20,6 +22,11 @@ pub trait Operation {
         false
     }
 
+    /// Whether it needs the store to hold the context's ledger and, if it writes, to have it open.
+    fn minds_identity(&self) -> bool {
+        true
+    }
+
     /// The records that it expects to read. A gap costs another round of loading, never safety.
     fn plan(&self, _queries: &mut Vec<Query>) {}
 
@@ -32,6 +39,10 @@ impl<O: Operation + ?Sized> Operation for &O {
 
     fn writes(&self) -> bool {
         (**self).writes()
+    }
+
+    fn minds_identity(&self) -> bool {
+        (**self).minds_identity()
     }
 
     fn works_from_snapshot(&self) -> bool {
@@ -98,6 +109,24 @@ pub struct Changes {
     pub entries: Vec<(List, Position, bool)>,
     /// Events to append to the log.
     pub events: Vec<Event>,
+    /// The last event to drop from its start. Only a store that can be pruned is ever given one.
+    pub prune_through: Option<u64>,
+}
+
+impl Changes {
+    /// Whether there is nothing to write.
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty() && self.entries.is_empty() && self.events.is_empty()
+    }
+
+    /// The text of each entry that changes, in order, and whether it is listed in the end.
+    pub fn entry_texts(&self) -> BTreeMap<String, bool> {
+        let mut texts = BTreeMap::new();
+        for (list, position, listed) in &self.entries {
+            texts.insert(list.entry_text(position), *listed);
+        }
+        texts
+    }
 }
 
 /// What a store does next.
@@ -113,51 +142,51 @@ pub enum Round {
 /// hangs on overdue upkeep waits while that is done, in transactions of bounded size.
 pub struct Task<O: Operation> {
     operation: O,
-    catching_up: bool,
+    shares_upkeep: bool,
+    /// Whether this transaction is upkeep alone, and whether the next is to be if this commits.
+    catching_up: (bool, bool),
     answer: Option<O::Output>,
 }
 
 impl<O: Operation> Task<O> {
-    /// A task that has not started.
-    pub fn new(operation: O) -> Self {
-        Task { operation, catching_up: false, answer: None }
+    /// A task that has not started. If it `shares_upkeep`, it does a little of that as it writes;
+    /// otherwise the store's user must run [`super::Tidy`] now and then.
+    pub fn new(operation: O, shares_upkeep: bool) -> Self {
+        Task { operation, shares_upkeep, catching_up: (false, false), answer: None }
     }
 
     /// Whether the next transaction may write.
     pub fn writes(&self) -> bool {
-        self.catching_up || self.operation.writes()
+        self.catching_up.0 || self.operation.writes()
     }
 
     /// What to load at the start of the next transaction.
     pub fn plan(&self, now: Time) -> Vec<Query> {
-        let mut queries = Vec::new();
-        if self.writes() {
-            upkeep::plan(now, self.upkeep_batch(), &mut queries);
-        }
-        if !self.catching_up {
+        let mut queries = Vec::with_capacity(32);
+        queries.push(Query::Record(Identity::key(())));
+        upkeep::plan(now, self.upkeep(), &mut queries);
+        if !self.catching_up.0 {
             self.operation.plan(&mut queries);
         }
         queries
     }
 
-    /// Runs the rules on what is loaded. After an error, the store rolls back.
+    /// Runs the rules on what is loaded. After an error, the store rolls back. A store that meets a
+    /// conflict may start the transaction again: only the last run before a commit counts.
     pub fn decide(&mut self, records: &dyn Records, context: Context) -> Result<Round, Error> {
         let mut transaction = Transaction::new(records, context);
         let outcome = self.run(&mut transaction);
+        (self.answer, self.catching_up.1) = (None, false);
         // Whatever was concluded without a record is void, an error too.
         match (transaction.finish(), outcome) {
             (Round::Load(queries), _) => Ok(Round::Load(queries)),
             (_, Err(Halt::Refused(error))) => Err(error),
             (_, Err(Halt::Overdue | Halt::Unloaded)) => {
-                self.catching_up = true;
+                self.catching_up.1 = true;
                 Ok(Round::Apply(Changes::default()))
             }
-            (changes, Ok(Progress::Upkeep { more })) => {
-                self.catching_up = more;
-                Ok(changes)
-            }
-            (changes, Ok(Progress::Answer(answer))) => {
-                self.answer = Some(answer);
+            (changes, Ok(answer)) => {
+                self.answer = answer;
                 Ok(changes)
             }
         }
@@ -165,29 +194,33 @@ impl<O: Operation> Task<O> {
 
     /// To be called after each commit. Until it gives the answer, run another transaction.
     pub fn committed(&mut self) -> Option<O::Output> {
+        self.catching_up.0 = self.catching_up.1;
         self.answer.take()
     }
 
-    fn run(&self, transaction: &mut Transaction) -> Result<Progress<O::Output>, Halt> {
+    fn run(&self, transaction: &mut Transaction) -> Result<Option<O::Output>, Halt> {
         if transaction.context.from_snapshot && !self.operation.works_from_snapshot() {
             let message = "this gate has only a snapshot: do that at the ledger";
             return Err(Error::new(Reason::LedgerRequired, message).into());
         }
-        if self.writes() {
-            let more = upkeep::run(transaction, self.upkeep_batch())?;
-            if self.catching_up {
-                return Ok(Progress::Upkeep { more });
-            }
+        let is_open = self.operation.minds_identity()
+            && match &trust::identity(transaction)?.closed {
+                Some(closure) if self.operation.writes() => return Err(closure.refusal().into()),
+                closure => closure.is_none(),
+            };
+        match self.upkeep() {
+            // Time stands still in a ledger that is closed.
+            _ if !is_open => transaction.backlog = Some(upkeep::Backlog::default()),
+            Some(batch) => upkeep::run(transaction, batch)?,
+            None => {}
         }
-        self.operation.decide(transaction).map(Progress::Answer)
+        if self.catching_up.0 { Ok(None) } else { self.operation.decide(transaction).map(Some) }
     }
 
-    fn upkeep_batch(&self) -> u32 {
-        if self.catching_up { upkeep::CATCH_UP_BATCH } else { upkeep::ROUTINE_BATCH }
+    fn upkeep(&self) -> Option<upkeep::Batch> {
+        match self.catching_up.0 {
+            true => Some(upkeep::WHOLE),
+            false => (self.shares_upkeep && self.operation.writes()).then_some(upkeep::ROUTINE),
+        }
     }
-}
-
-enum Progress<T> {
-    Upkeep { more: bool },
-    Answer(T),
 }

@@ -1,6 +1,7 @@
 //! The rules' view of a ledger: what the store loaded, under what they have changed so far.
 
 use super::record::{Stored, damaged};
+use super::upkeep::Backlog;
 use super::{
     Changes, Context, Event, EventKind, List, Position, Query, Record, RecordKey, Records, Round,
     Scan,
@@ -30,8 +31,8 @@ impl From<Error> for Halt {
 /// One run of an operation.
 pub struct Transaction<'a> {
     pub(super) context: Context<'a>,
-    /// Whether deadlines are still due, once upkeep has looked.
-    pub(super) behind: Option<bool>,
+    /// What is still due, once upkeep has looked.
+    pub(super) backlog: Option<Backlog>,
     records: &'a dyn Records,
     changes: Changes,
     unloaded: RefCell<HashSet<Query>>,
@@ -41,7 +42,7 @@ impl<'a> Transaction<'a> {
     pub(super) fn new(records: &'a dyn Records, context: Context<'a>) -> Self {
         Transaction {
             context,
-            behind: None,
+            backlog: None,
             records,
             changes: Changes::default(),
             unloaded: RefCell::default(),
@@ -157,13 +158,8 @@ impl<'a> Transaction<'a> {
         outcome
     }
 
-    /// Halts until no deadline is due.
-    pub(super) fn require_caught_up(&self) -> Result<(), Halt> {
-        let behind = match self.behind {
-            Some(behind) => behind,
-            None => !self.scan(Scan::due(List::Deadlines, self.now(), 1))?.is_empty(),
-        };
-        if behind { Err(Halt::Overdue) } else { Ok(()) }
+    pub(super) fn prune(&mut self, through: u64) {
+        self.changes.prune_through = Some(through);
     }
 
     fn changed(&mut self) -> &mut HashMap<RecordKey, Option<Record>> {

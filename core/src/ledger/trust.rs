@@ -3,7 +3,7 @@
 use super::record::Stored;
 use super::snapshot::Validity;
 use super::{
-    EventKind, Halt, List, Operation, Query, Scan, Target, Transaction, renewal, standing,
+    Closure, EventKind, Halt, List, Operation, Query, Scan, Target, Transaction, renewal, standing,
 };
 use crate::{Error, Issue, PublicKey, Reason, Time, Ttl, VerifiedChain, text::quoted};
 use alloc::{format, string::String, vec::Vec};
@@ -32,6 +32,8 @@ pub(super) struct Identity {
     pub policy_version: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub snapshot: Option<Validity>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub closed: Option<Closure>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -45,6 +47,10 @@ pub struct Create(pub Vec<PublicKey>);
 
 impl Operation for Create {
     type Output = ();
+
+    fn minds_identity(&self) -> bool {
+        false
+    }
 
     fn decide(&self, transaction: &mut Transaction) -> Result<(), Halt> {
         if transaction.get::<Identity>(())?.is_some() {
@@ -69,12 +75,21 @@ pub struct Identify;
 impl Operation for Identify {
     type Output = String;
 
+    fn minds_identity(&self) -> bool {
+        false
+    }
+
     fn writes(&self) -> bool {
         false
     }
 
     fn decide(&self, transaction: &mut Transaction) -> Result<String, Halt> {
-        let missing = || Error::new(Reason::LedgerUnavailable, "no ledger has been created here");
+        let missing = || {
+            Error::new(
+                Reason::LedgerUnavailable,
+                "there is no ledger here: make one with `mandat init`",
+            )
+        };
         Ok(transaction.get::<Identity>(())?.ok_or_else(missing)?.id.clone())
     }
 }
@@ -194,7 +209,7 @@ impl Operation for ListRoots {
 }
 
 pub(super) fn plan(chain: &VerifiedChain, queries: &mut Vec<Query>) {
-    queries.extend([Identity::key(()), TrustedRoot::key(chain.root().signer())].map(Query::Record));
+    queries.push(Query::Record(TrustedRoot::key(chain.root().signer())));
     renewal::plan(chain, queries);
 }
 

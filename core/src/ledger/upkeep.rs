@@ -1,18 +1,33 @@
-//! What the passing of time does to a ledger. There is no background thread: every writing
-//! transaction does a bounded share, which is more than it adds.
+//! What the passing of time does to a ledger. There is no background thread: writing transactions
+//! do a bounded share, which is more than they add.
 
 use super::record::{Table, damaged};
 use super::{
     Halt, List, Operation, Query, Scan, SetTrust, Transaction, allocation, cascade, nonces,
     requests, reservation,
 };
-use crate::{Digest, MandateId, PublicKey, ReservationId, Time};
+use crate::{AccountId, Digest, MandateId, PublicKey, ReservationId, Time};
 use alloc::vec::Vec;
 
-/// Items of each list that an ordinary transaction deals with.
-pub(super) const ROUTINE_BATCH: u32 = 8;
-/// The same, for a transaction that does nothing else.
-pub(super) const CATCH_UP_BATCH: u32 = 64;
+/// How much one transaction does.
+#[derive(Clone, Copy)]
+pub(super) struct Batch {
+    /// Deadlines, and also mandates to stamp.
+    due: u32,
+    forgettable: u32,
+}
+
+/// For an ordinary transaction.
+pub(super) const ROUTINE: Batch = Batch { due: 8, forgettable: 8 };
+/// For one that does nothing else.
+pub(super) const WHOLE: Batch = Batch { due: 64, forgettable: 256 };
+
+/// What may still be due after a batch.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Backlog {
+    deadlines: bool,
+    cascades: bool,
+}
 
 /// Finishes all upkeep that is due, such as the cascade of a revocation.
 pub struct CatchUp;
@@ -29,28 +44,97 @@ impl Operation for CatchUp {
     }
 }
 
-pub(super) fn plan(now: Time, batch: u32, queries: &mut Vec<Query>) {
-    queries.extend(
-        [List::Deadlines, List::Forgettable].map(|list| Query::Scan(Scan::due(list, now, batch))),
-    );
+/// Does one whole batch, for a store whose ordinary transactions do none.
+pub struct Tidy;
+
+impl Operation for Tidy {
+    type Output = ();
+
+    fn decide(&self, transaction: &mut Transaction) -> Result<(), Halt> {
+        run(transaction, WHOLE)
+    }
 }
 
-/// Does one batch, and says whether deadlines may still be due.
-pub(super) fn run(transaction: &mut Transaction, batch: u32) -> Result<bool, Halt> {
-    let due = transaction.scan(Scan::due(List::Deadlines, transaction.now(), batch))?;
-    transaction.behind = Some(due.len() == batch as usize);
-    transaction.each(due, |transaction, entry| match entry.key.table {
-        Table::Reservation => reservation::expire(transaction, ReservationId(entry.key.bytes())),
-        Table::KnownMandate => {
-            allocation::expire(transaction, MandateId(Digest(entry.key.bytes())), entry.at)
+impl Transaction<'_> {
+    /// Halts until nothing is due.
+    pub(super) fn require_caught_up(&self) -> Result<(), Halt> {
+        let backlog = self.still_due()?;
+        if backlog.deadlines || backlog.cascades { Err(Halt::Overdue) } else { Ok(()) }
+    }
+
+    /// Halts until nothing is due that could give this tree capacity back. So a large revocation
+    /// elsewhere holds up none of its calls.
+    pub(super) fn require_caught_up_in(&self, root: AccountId) -> Result<(), Halt> {
+        let backlog = self.still_due()?;
+        let reaches =
+            |tree| self.scan(first_of(List::CascadesOf(tree))).map(|found| !found.is_empty());
+        if backlog.deadlines || (backlog.cascades && (reaches(Some(root))? || reaches(None)?)) {
+            return Err(Halt::Overdue);
         }
-        Table::Request => requests::forget(transaction, entry.key),
-        Table::TrustedRoot => {
-            SetTrust { key: PublicKey(entry.key.bytes()), trusted: false }.decide(transaction)
+        Ok(())
+    }
+
+    fn still_due(&self) -> Result<Backlog, Halt> {
+        if let Some(backlog) = self.backlog {
+            return Ok(backlog);
         }
-        Table::Cascade => cascade::advance(transaction, entry.key, batch),
-        _ => Err(damaged(format_args!("{} cannot have a deadline", entry.key)).into()),
+        let [deadlines, cascades] =
+            probes(self.now()).map(|scan| self.scan(scan).map(|due| !due.is_empty()));
+        Ok(Backlog { deadlines: deadlines?, cascades: cascades? })
+    }
+}
+
+fn first_of(list: List) -> Scan {
+    Scan::due(list, Time::MAX, 1)
+}
+
+fn probes(now: Time) -> [Scan; 2] {
+    [Scan::due(List::Deadlines, now, 1), first_of(List::Cascades)]
+}
+
+fn scans(now: Time, batch: Batch) -> [Scan; 3] {
+    let cascades = Scan::due(List::Cascades, Time::MAX, batch.due);
+    [
+        Scan::due(List::Deadlines, now, batch.due),
+        cascades,
+        Scan::due(List::Forgettable, now, batch.forgettable),
+    ]
+}
+
+/// With no batch, only what tells whether anything is due.
+pub(super) fn plan(now: Time, batch: Option<Batch>, queries: &mut Vec<Query>) {
+    match batch {
+        Some(batch) => queries.extend(scans(now, batch).map(Query::Scan)),
+        None => queries.extend(probes(now).map(Query::Scan)),
+    }
+}
+
+/// Does one batch.
+pub(super) fn run(transaction: &mut Transaction, batch: Batch) -> Result<(), Halt> {
+    let [due, cascades, forgettable] =
+        scans(transaction.now(), batch).map(|scan| transaction.scan(scan));
+    let (due, cascades, forgettable) = (due?, cascades?, forgettable?);
+    // A cascade's step may start others, which this transaction cannot see.
+    transaction.backlog = Some(Backlog {
+        deadlines: due.len() == batch.due as usize,
+        cascades: !cascades.is_empty(),
+    });
+    let stamps_each = batch.due / (cascades.len() as u32).max(1);
+    transaction.each(due.into_iter().chain(cascades), |transaction, entry| {
+        match entry.key.table {
+            Table::Reservation => {
+                reservation::expire(transaction, ReservationId(entry.key.bytes()))
+            }
+            Table::KnownMandate => {
+                allocation::expire(transaction, MandateId(Digest(entry.key.bytes())), entry.at)
+            }
+            Table::Request => requests::forget(transaction, entry.key),
+            Table::TrustedRoot => {
+                SetTrust { key: PublicKey(entry.key.bytes()), trusted: false }.decide(transaction)
+            }
+            Table::Cascade => cascade::advance(transaction, entry.key, stamps_each),
+            _ => Err(damaged(format_args!("{} cannot have a deadline", entry.key)).into()),
+        }
     })?;
-    nonces::forget(transaction, batch)?;
-    Ok(transaction.behind == Some(true))
+    nonces::forget(transaction, &forgettable)
 }

@@ -195,9 +195,9 @@ fn as_text(
     for (key, record) in &changes.records {
         text.insert(key.to_string(), record.as_ref().map(|record| record.encode()).transpose()?);
     }
-    for (list, position, listed) in &changes.entries {
-        text.insert(list.entry_text(position), listed.then(String::new));
-    }
+    text.extend(
+        changes.entry_texts().into_iter().map(|(entry, listed)| (entry, listed.then(String::new))),
+    );
     for event in &changes.events {
         let (decision, event) = (event.decision_id(), json::to_text(event)?);
         head = head.after(&event);

@@ -95,7 +95,7 @@ fn file(path: &str, create_with: Option<Vec<PublicKey>>) -> Result<Ledger, Error
 fn file(_: &str, _: Option<Vec<PublicKey>>) -> Result<Ledger, Error> {
     let cure = "use the memory ledger, or a store of the host's";
     Err(crate::store::unavailable(format!(
-        "this is the wasm build of Mandat, which cannot use a ledger file: {cure}"
+        "this is the wasm build of Mandat, which cannot use a ledger file or PostgreSQL: {cure}"
     )))
 }
 

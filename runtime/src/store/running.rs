@@ -10,11 +10,23 @@ pub(crate) struct Running<'a, O: Operation> {
     /// Read when the store first calls, so that waiting for a lock cannot outlast an expiry.
     now: Option<Time>,
     random: [[u8; 16]; 2],
+    is_optional: bool,
 }
 
 impl<'a, O: Operation> Running<'a, O> {
     pub fn new(operation: &'a O, ledger: &'a Ledger) -> Self {
-        Running { task: Task::new(operation), ledger, now: None, random: ledger.world.ids() }
+        let is_concurrent = ledger.store().is_ok_and(|store| store.is_concurrent());
+        Running {
+            task: Task::new(operation, !is_concurrent),
+            is_optional: false,
+            ledger,
+            now: None,
+            random: ledger.world.ids(),
+        }
+    }
+
+    pub fn optional(self) -> Self {
+        Running { is_optional: true, ..self }
     }
 
     /// To be called after each commit. Until it gives the answer, run another transaction.
@@ -33,7 +45,12 @@ impl<O: Operation> Job for Running<'_, O> {
         self.task.writes()
     }
 
+    fn is_optional(&self) -> bool {
+        self.is_optional
+    }
+
     fn plan(&mut self) -> Vec<Query> {
+        self.now = None;
         let now = self.now();
         self.task.plan(now)
     }

@@ -1,7 +1,8 @@
 //! SQLite connections: durable, patient with other processes, and never used across a fork.
 
-use super::sqlite::Failure;
-use super::unavailable;
+use super::Failure;
+use super::group::Group;
+use crate::store::unavailable;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 use std::path::Path;
@@ -13,14 +14,14 @@ use std::{process, thread};
 /// How long to wait for another process before giving up with `LEDGER_UNAVAILABLE`.
 const PATIENCE: Duration = Duration::from_secs(30);
 /// SQLite's own back-off grows to 100 ms, so that a busy writer can starve those who wait.
-const POLL: Duration = Duration::from_micros(500);
+pub(super) const POLL: Duration = Duration::from_micros(500);
 
 /// Every slot in this process, and the process that their connections were opened in.
 static SLOTS: Mutex<Vec<Weak<Slot>>> = Mutex::new(Vec::new());
 static OWNER: AtomicU32 = AtomicU32::new(0);
 
 /// A connection that is opened when it is first needed.
-pub(super) struct Slot(Mutex<Option<Connection>>);
+pub(super) struct Slot(Mutex<Option<(Connection, Group)>>);
 
 impl Slot {
     pub fn new() -> Arc<Slot> {
@@ -38,15 +39,17 @@ impl Slot {
     pub fn with<T>(
         &self,
         path: &Path,
-        work: impl FnOnce(&mut Connection) -> Result<T, Failure>,
+        work: impl FnOnce(&mut Connection, &mut Group) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         if OWNER.load(Ordering::Acquire) != process::id() {
             close_inherited()?;
         }
-        match &mut *lock(&self.0) {
-            Some(connection) => work(connection),
-            empty => work(empty.insert(connect(path)?)),
-        }
+        let mut slot = lock(&self.0);
+        let (connection, group) = match &mut *slot {
+            Some(open) => open,
+            empty => empty.insert((connect(path)?, Group::default())),
+        };
+        work(connection, group)
     }
 }
 
@@ -58,18 +61,22 @@ fn close_inherited() -> Result<(), Failure> {
         return Ok(());
     }
     for slot in slots.iter().filter_map(Weak::upgrade) {
-        let inherited = match slot.0.try_lock() {
-            Ok(mut slot) => slot.take(),
-            Err(TryLockError::Poisoned(slot)) => slot.into_inner().take(),
-            Err(TryLockError::WouldBlock) => {
-                let cure = "fork before using the ledger, or start processes with spawn";
-                return Err(unavailable(format!(
-                    "this process was forked in the middle of a transaction: {cure}"
-                ))
-                .into());
-            }
+        let held = match slot.0.try_lock() {
+            Ok(slot) => Some(slot),
+            Err(TryLockError::Poisoned(slot)) => Some(slot.into_inner()),
+            Err(TryLockError::WouldBlock) => None,
         };
-        if let Some(connection) = inherited {
+        // Between two callers of a group, its transaction is open and its slot is free.
+        let Some(mut slot) =
+            held.filter(|slot| slot.as_ref().is_none_or(|(it, _)| it.is_autocommit()))
+        else {
+            let cure = "fork before using the ledger, or start processes with spawn";
+            return Err(unavailable(format!(
+                "this process was forked in the middle of a transaction: {cure}"
+            ))
+            .into());
+        };
+        if let Some((connection, _)) = slot.take() {
             connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         }
     }

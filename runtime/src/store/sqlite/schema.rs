@@ -1,7 +1,7 @@
 //! The SQLite schema, and the way from each of its versions to the next.
 
-use super::sqlite::Failure;
-use super::unavailable;
+use super::Failure;
+use crate::store::unavailable;
 use rusqlite::{Connection, TransactionBehavior};
 
 /// "MNDT", in the file's header.

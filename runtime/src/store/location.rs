@@ -1,0 +1,55 @@
+//! Where a ledger is: a SQLite file's path, or a `postgres://` URL.
+
+use super::sqlite::SqliteStore;
+use super::{Store, unavailable};
+use crate::Error;
+use std::path::Path;
+
+/// A URL is left out of every message: it may hold a password.
+#[derive(Clone, Copy)]
+pub(crate) enum Location<'a> {
+    File(&'a Path),
+    #[cfg(feature = "postgres")]
+    Postgres(&'a str),
+}
+
+impl<'a> Location<'a> {
+    pub fn of(location: &'a Path) -> Result<Self, Error> {
+        match location.to_str().and_then(|text| Some((text, text.split_once(":/")?.0))) {
+            #[cfg(feature = "postgres")]
+            Some((url, "postgres" | "postgresql")) => Ok(Location::Postgres(url)),
+            Some((url, _)) if url.contains("://") => {
+                let built = if cfg!(feature = "postgres") { " or a postgres:// URL" } else { "" };
+                Err(unavailable(format!(
+                    "a ledger cannot be at this URL: give a file's path{built}"
+                )))
+            }
+            _ => Ok(Location::File(location)),
+        }
+    }
+
+    /// A store for a new ledger. A file must not exist; a database gets its tables if it lacks them.
+    pub fn create(self) -> Result<Box<dyn Store>, Error> {
+        Ok(match self {
+            Location::File(path) => Box::new(SqliteStore::create(path)?),
+            #[cfg(feature = "postgres")]
+            Location::Postgres(url) => Box::new(super::postgres::PostgresStore::create(url)?),
+        })
+    }
+
+    pub fn open(self) -> Result<Box<dyn Store>, Error> {
+        Ok(match self {
+            Location::File(path) => Box::new(SqliteStore::open(path)?),
+            #[cfg(feature = "postgres")]
+            Location::Postgres(url) => Box::new(super::postgres::PostgresStore::open(url)?),
+        })
+    }
+
+    /// A store that a copy is to go into, where an earlier attempt may have left one.
+    pub fn open_or_create(self) -> Result<Box<dyn Store>, Error> {
+        match self {
+            Location::File(path) if path.exists() => self.open(),
+            _ => self.create(),
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! A `postgres://` URL: the driver's settings, and ours for TLS, the pool and the deadline.
+
+use super::super::unavailable;
+use crate::{Error, Ttl};
+use percent_encoding::percent_decode_str;
+use rustls::pki_types::{CertificateDer, pem::PemObject};
+use rustls::{ClientConfig, RootCertStore};
+use std::{net::IpAddr, sync::Arc, time::Duration};
+use tokio_postgres::config::{Config, Host, SslMode};
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+const DEADLINE: Duration = Duration::from_secs(5);
+const POOL_SIZE: usize = 16;
+
+pub(super) struct Address {
+    pub config: Config,
+    pub tls: MakeRustlsConnect,
+    pub pool_size: usize,
+    pub deadline: Duration,
+}
+
+impl Address {
+    pub fn parse(url: &str) -> Result<Address, Error> {
+        if !url.contains("://") {
+            return Err(unavailable(
+                "a URL was taken for a path, and lost a slash: pass it as a string",
+            ));
+        }
+        let (base, query) = url.split_once('?').unwrap_or((url, ""));
+        let mut theirs: Vec<&str> = query.split('&').filter(|pair| !pair.is_empty()).collect();
+        let mut take = |name: &str| {
+            let own = theirs
+                .extract_if(.., |pair| pair.split_once('=').is_some_and(|(key, _)| key == name));
+            own.last().map(|pair| {
+                percent_decode_str(&pair[name.len() + 1..]).decode_utf8_lossy().into_owned()
+            })
+        };
+        let [mode, roots, pool_size, deadline] =
+            ["sslmode", "sslrootcert", "pool_size", "deadline"].map(&mut take);
+
+        // The driver's own message could quote a part of a password that was not percent-encoded.
+        let mut config: Config = format!("{base}?{}", theirs.join("&")).trim_end_matches('?').parse().map_err(|_| {
+            fault("", "is not like postgres://USER:PASSWORD@HOST:PORT/DATABASE, or has an unknown option")
+        })?;
+        if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
+            config.password(password);
+        }
+        if config.get_application_name().is_none() {
+            config.application_name("mandat");
+        }
+        let uses_tls = match mode.as_deref() {
+            Some("disable") => false,
+            Some("require" | "verify-ca" | "verify-full") => true,
+            None | Some("prefer") => roots.is_some() || !is_on_this_machine(&config),
+            Some(_) => return Err(fault("sslmode", "must be verify-full or disable")),
+        };
+        config.ssl_mode(if uses_tls { SslMode::Require } else { SslMode::Disable });
+        let pool_size = pool_size.map_or(Some(POOL_SIZE), |size| {
+            size.parse().ok().filter(|size| (1..=1024).contains(size))
+        });
+        let deadline = deadline
+            .map(|text| text.parse::<Ttl>())
+            .transpose()
+            .map_err(|error| error.under("deadline"))?;
+        Ok(Address {
+            config,
+            tls: tls(uses_tls, roots.as_deref())?,
+            pool_size: pool_size.ok_or_else(|| fault("pool_size", "must be from 1 to 1024"))?,
+            deadline: deadline.map_or(DEADLINE, |ttl| Duration::from_secs(ttl.seconds())),
+        })
+    }
+}
+
+fn is_on_this_machine(config: &Config) -> bool {
+    let is_local = |host: &Host| match host {
+        Host::Tcp(name) => {
+            name == "localhost" || name.parse().is_ok_and(|it: IpAddr| it.is_loopback())
+        }
+        #[cfg(unix)]
+        Host::Unix(_) => true,
+    };
+    config.get_hosts().iter().all(is_local)
+        && config.get_hostaddrs().iter().all(IpAddr::is_loopback)
+}
+
+/// The server's certificate and name are always verified.
+fn tls(is_used: bool, roots: Option<&str>) -> Result<MakeRustlsConnect, Error> {
+    let certificates = match roots {
+        _ if !is_used => Vec::new(),
+        None | Some("system") => rustls_native_certs::load_native_certs().certs,
+        Some(file) => CertificateDer::pem_file_iter(file)
+            .and_then(Iterator::collect)
+            .map_err(|error| fault("sslrootcert", &format!("cannot be read: {error}")))?,
+    };
+    let mut trusted = RootCertStore::empty();
+    trusted.add_parsable_certificates(certificates);
+    #[allow(
+        deprecated,
+        reason = "it lacks post-quantum key exchange, and builds with a C compiler alone"
+    )]
+    let builder =
+        ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let builder = builder
+        .with_safe_default_protocol_versions()
+        .map_err(|error| unavailable(error.to_string()))?;
+    Ok(MakeRustlsConnect::new(builder.with_root_certificates(trusted).with_no_client_auth()))
+}
+
+fn fault(option: &str, predicate: &str) -> Error {
+    match option {
+        "" => unavailable(format!("the ledger's URL {predicate}")),
+        _ => unavailable(format!("the {option} of the ledger's URL {predicate}")),
+    }
+}
