@@ -3,6 +3,7 @@
 mod conformance;
 mod go;
 mod node;
+mod postgres;
 mod python;
 mod rust;
 mod shipping;
@@ -18,7 +19,8 @@ const USAGE: &str = "usage: cargo xtask TASK [LANGUAGE]
   dist            put the wheel and the npm tarball in dist/, and refresh the Go module's wasm
   bench           time Mandat beside its peers
 A LANGUAGE is rust, python, node or go. Without one, the task is done for all of them.
-After `bench rust` or `conformance`, further words pick rows or drivers by name.";
+After `bench rust` or `conformance`, further words pick rows or drivers by name.
+All but `dist` start a PostgreSQL server, unless MANDAT_TEST_POSTGRES has the URL of one.";
 
 type Step = fn(&Shell) -> Result<()>;
 
@@ -57,7 +59,7 @@ fn main() -> Result<()> {
         }
         chosen.into_iter().try_for_each(|language| step(language)(&shell))
     };
-    match arguments[..] {
+    let task = || match arguments[..] {
         ["test"] => {
             each(&[], |language| language.test).and_then(|()| conformance::run(&shell, &[]))
         }
@@ -67,5 +69,9 @@ fn main() -> Result<()> {
         ["bench", "rust", ref filter @ ..] => rust::bench(&shell, filter),
         ["bench", ref only @ ..] => each(only, |language| language.bench),
         _ => bail!(USAGE),
+    };
+    match arguments[..] {
+        ["test" | "conformance" | "bench", ..] => postgres::serve(&shell, task),
+        _ => task(),
     }
 }
