@@ -63,6 +63,28 @@ pub fn open_in(
     clock: &TestClock,
     seed: u64,
 ) -> Result<Ledger, Error> {
-    let world = World::seeded(Arc::new(clock.clone()), seed);
-    Ok(Ledger::new(test_ledger_id(id)?, Some(Box::new(store)), world))
+    over(Some(Box::new(store)), id, clock, seed)
+}
+
+/// [`ledger`] in a new SQLite file, or at a `postgres://` URL.
+#[cfg(feature = "sqlite")]
+pub fn create(
+    location: impl AsRef<std::path::Path>,
+    id: &str,
+    roots: impl IntoIterator<Item = PublicKey>,
+    clock: &TestClock,
+    seed: u64,
+) -> Result<Ledger, Error> {
+    test_ledger_id(id)?;
+    over(Some(crate::store::Location::of(location.as_ref())?.create()?), id, clock, seed)?
+        .created(roots)
+}
+
+pub(crate) fn over(
+    store: Option<Box<dyn Store>>,
+    id: &str,
+    clock: &TestClock,
+    seed: u64,
+) -> Result<Ledger, Error> {
+    Ok(Ledger::new(test_ledger_id(id)?, store, World::seeded(Arc::new(clock.clone()), seed)))
 }

@@ -17,10 +17,17 @@ pub fn test(shell: &Shell) -> Result<()> {
     wasm::lint(shell)?;
     wasm::check_core_needs_no_std(shell)?;
     // With its output shown, a test that cannot run here says that it was skipped.
-    let packages =
-        ["mandat-core", "mandat", "mandat-cli", "mandat-simulation", "procurement", "xtask"]
-            .map(|name| ["--package", name])
-            .concat();
+    let packages = [
+        "mandat-core",
+        "mandat",
+        "mandat-cli",
+        "mandat-simulation",
+        "mandat-faults",
+        "procurement",
+        "xtask",
+    ]
+    .map(|name| ["--package", name])
+    .concat();
     Ok(cmd!(shell, "cargo test --locked {packages...} --features mandat/bridge -- --nocapture")
         .run()?)
 }

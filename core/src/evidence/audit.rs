@@ -28,6 +28,8 @@ pub struct Audit {
 pub struct AuditReport {
     /// The number of the first event.
     pub first: u64,
+    /// Whether the log says that the events before that one were archived.
+    pub pruned: bool,
     /// The number of the last.
     pub last: u64,
     /// The last one's hash.
@@ -55,7 +57,7 @@ impl Audit {
             })
         };
         let expected = self.head.sequence.saturating_add(1);
-        if self.partial && expected == 1 && sequence > 1 {
+        if expected == 1 && sequence > 1 {
             self.recent.clear();
         } else if sequence > 0
             && self.hash_at(sequence) == Some(hash)
@@ -86,7 +88,33 @@ impl Audit {
         self.recent.push_back(hash);
         self.head = entry.head;
         let due = self.kept.take_if(|kept| kept.sequence == sequence);
-        due.into_iter().chain(checkpoint_in(entry)?).try_for_each(|it| self.check(&it))
+        due.iter().try_for_each(|kept| self.check(kept))?;
+        // Most events need not be read at all.
+        if ![r#""event":"checkpointed""#, r#""event":"pruned""#]
+            .iter()
+            .any(|it| entry.event.contains(it))
+        {
+            return Ok(());
+        }
+        match Event::decode(&entry.event)?.kind {
+            EventKind::Checkpointed { checkpoint } => {
+                let forged = |_| {
+                    broken(
+                        "forged",
+                        format!("the checkpoint in event {sequence} is not validly signed"),
+                    )
+                };
+                self.check(&Checkpoint::verify(&checkpoint).map_err(forged)?)
+            }
+            EventKind::Pruned { through, hash } => {
+                let follows = |first: &LogEntry| {
+                    LogHead { sequence: through, hash }.after(&first.event) == first.head
+                };
+                self.report.pruned |= self.first.as_ref().is_some_and(follows);
+                Ok(())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Checks the lines of an export, as a sink or an editor saved them.
@@ -108,6 +136,14 @@ impl Audit {
     /// Ends the check.
     pub fn finish(self) -> Result<AuditReport, Error> {
         let (first, last) = (self.report.first, self.head.sequence);
+        if first > 1 && !self.partial && !self.report.pruned {
+            return Err(broken(
+                "out_of_sequence",
+                format!(
+                    "the log starts at event {first}, and does not say that it was pruned: events were removed or reordered"
+                ),
+            ));
+        }
         match self.kept {
             Some(Checkpoint { sequence, .. }) if sequence > last => Err(broken(
                 "cut_short",
@@ -117,7 +153,9 @@ impl Audit {
             )),
             Some(Checkpoint { sequence, .. }) => Err(broken(
                 "out_of_sequence",
-                format!("the checkpoint is of event {sequence}, and the log starts at {first}"),
+                format!(
+                    "the checkpoint is of event {sequence}, and the log starts at {first}: put its archive before it"
+                ),
             )),
             None if last == 0 => Err(broken(
                 "cut_short",
@@ -160,27 +198,6 @@ impl Audit {
     fn hash_at(&self, sequence: u64) -> Option<Digest> {
         let back = usize::try_from(self.head.sequence.checked_sub(sequence)?).ok()?;
         self.recent.iter().nth_back(back).copied()
-    }
-}
-
-fn checkpoint_in(entry: &LogEntry) -> Result<Option<Checkpoint>, Error> {
-    // Most events need not be read at all.
-    if !entry.event.contains(r#""event":"checkpointed""#) {
-        return Ok(None);
-    }
-    match Event::decode(&entry.event)?.kind {
-        EventKind::Checkpointed { checkpoint } => {
-            Checkpoint::verify(&checkpoint).map(Some).map_err(|_| {
-                broken(
-                    "forged",
-                    format!(
-                        "the checkpoint in event {} is not validly signed",
-                        entry.head.sequence
-                    ),
-                )
-            })
-        }
-        _ => Ok(None),
     }
 }
 

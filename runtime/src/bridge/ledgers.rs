@@ -3,7 +3,7 @@
 use super::handles::{self, get, keep};
 use super::request::{Answer, Request, list_of, ok, take};
 use crate::json::{Dialect, Value};
-use crate::testing::TestClock;
+use crate::testing::{self, TestClock};
 use crate::world::World;
 use crate::{Clock, Error, Key, Ledger, PublicKey, SystemClock, Time, Ttl};
 use mandat_core::ledger::{Create, Identify, TakeSnapshot, ledger_id};
@@ -18,9 +18,7 @@ pub async fn create(request: &Request) -> Answer {
             let ledger = in_host(ledger_id(World::system().stamp().nonce));
             request.on(&ledger).run(&Create(roots)).await.map(|()| ledger)?
         }
-        (Some(_), true) => {
-            return Err(Error::malformed("a ledger is in a file or in the host's store, not both"));
-        }
+        (Some(_), true) => return Err(in_both()),
     })
 }
 
@@ -56,9 +54,24 @@ pub fn refresh(request: &Request) -> Answer {
     ok(&ledger.refresh(request.text()?)?)
 }
 
-pub fn testing(request: &Request) -> Answer {
-    take!(request; id: Value::text, roots: list_of, clock: get::<TestClock>, seed: Value::count);
-    described(crate::testing::ledger(id, roots, &clock, seed)?)
+pub async fn testing(request: &Request) -> Answer {
+    take!(request; id: Value::text, roots: list_of, clock: get::<TestClock>, seed: Value::count; path: Value::text, hosted: Value::flag);
+    described(match (path, hosted.unwrap_or(false)) {
+        (None, false) => testing::ledger(id, roots, &clock, seed)?,
+        #[cfg(feature = "sqlite")]
+        (Some(path), false) => testing::create(path, id, roots, &clock, seed)?,
+        #[cfg(not(feature = "sqlite"))]
+        (Some(path), false) => file(path, None)?,
+        (None, true) => {
+            let ledger = testing::over(None, id, &clock, seed)?;
+            request.on(&ledger).run(&Create(roots)).await.map(|()| ledger)?
+        }
+        (Some(_), true) => return Err(in_both()),
+    })
+}
+
+fn in_both() -> Error {
+    Error::malformed("a ledger is at a path or in the host's store, not both")
 }
 
 /// Makes a test clock, sets one, or reads it.

@@ -64,7 +64,7 @@ async fn answer(request: Request) -> Answer {
         "snapshot" => ledgers::snapshot(request).await,
         "from_snapshot" => ledgers::from_snapshot(request),
         "refresh" => ledgers::refresh(request),
-        "testing" => ledgers::testing(request),
+        "testing" => ledgers::testing(request).await,
         "clock" => ledgers::clock(request),
         "free" => ledgers::free(request),
 

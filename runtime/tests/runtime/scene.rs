@@ -27,6 +27,13 @@ pub fn on_both_ledgers(scenario: impl Fn(&Scene)) {
     println!("on a SQLite file");
     let folder = tempfile::tempdir().unwrap();
     scenario(&Scene::in_file(&folder.path().join("ledger.db")));
+    if let Some(database) = mandat_testbed::Database::named() {
+        println!("on PostgreSQL");
+        Ledger::migrate(&database.url).unwrap();
+        let scene = Scene::in_file(database.organisation().unwrap().as_ref());
+        scenario(&scene);
+        scene.ledger.check(&mut |_, _| ()).unwrap();
+    }
 }
 
 impl Scene {
