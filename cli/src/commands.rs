@@ -2,8 +2,8 @@
 
 use crate::report::Report;
 use crate::{
-    agents, approvals, audit, call, capacity, drafts, gate, history, inspect, keys, mandates,
-    policy, revocation, trust,
+    agents, approvals, audit, call, capacity, custody, drafts, gate, history, inspect, keys,
+    mandates, policy, revocation, trust,
 };
 use clap::{Parser, Subcommand};
 use mandat::Error;
@@ -30,6 +30,9 @@ pub enum Command {
     Key(keys::Command),
     /// Create a ledger
     Init(trust::Init),
+    /// Move, back up, restore, check, prune or upgrade a ledger
+    #[command(subcommand)]
+    Ledger(custody::Command),
     /// Manage the keys that may sign root mandates
     #[command(subcommand)]
     Root(trust::Command),
@@ -110,6 +113,7 @@ impl Command {
         match self {
             Command::Key(it) => it.run(),
             Command::Init(it) => it.run(),
+            Command::Ledger(it) => it.run(),
             Command::Root(it) => it.run(),
             Command::Agent(it) => it.run(),
             Command::Policy(it) => it.run(),

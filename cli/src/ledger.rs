@@ -1,5 +1,6 @@
 //! The three ways in which a command takes `--ledger`.
 
+use crate::passwords;
 use clap::{ArgGroup, Args};
 use mandat::{Error, Ledger};
 use std::{env, path::PathBuf};
@@ -8,7 +9,7 @@ const VARIABLE: &str = "MANDAT_LEDGER";
 
 #[derive(Args)]
 pub struct LedgerPath {
-    /// The ledger's SQLite file
+    /// The ledger's SQLite file or postgres:// URL
     #[arg(id = "ledger", long, value_name = "LEDGER", env = VARIABLE, hide_env_values = true)]
     pub path: PathBuf,
 }
@@ -17,12 +18,19 @@ impl LedgerPath {
     pub fn open(&self) -> Result<Ledger, Error> {
         Ledger::open(&self.path)
     }
+
+    /// What stands for it in a suggested command line, if it may not be shown.
+    pub fn stand_in(&self) -> Option<String> {
+        let is_variable = env::var_os(VARIABLE).is_some_and(|value| value == self.path);
+        passwords::may_be_in(self.path.as_os_str())
+            .then(|| if is_variable { format!("\"${VARIABLE}\"") } else { "URL".into() })
+    }
 }
 
 // For a command that does less without one.
 #[derive(Args)]
 pub struct OptionalLedger {
-    /// The ledger's SQLite file, if you can reach it
+    /// The ledger's SQLite file or postgres:// URL, if you can reach it
     #[arg(id = "ledger", long, value_name = "LEDGER", env = VARIABLE, hide_env_values = true)]
     path: Option<PathBuf>,
 }
@@ -37,7 +45,7 @@ impl OptionalLedger {
 // overrides the variable, which clap would treat alike.
 #[derive(Args)]
 pub struct ReplaceableLedger {
-    /// The ledger's SQLite file [env: MANDAT_LEDGER]
+    /// The ledger's SQLite file or postgres:// URL [env: MANDAT_LEDGER]
     #[arg(id = "ledger", long, value_name = "LEDGER")]
     path: Option<PathBuf>,
 }

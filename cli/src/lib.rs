@@ -11,6 +11,7 @@ mod audit;
 mod call;
 mod capacity;
 mod commands;
+mod custody;
 mod drafts;
 mod gate;
 mod history;
@@ -19,14 +20,15 @@ mod inspect;
 mod keys;
 mod ledger;
 mod mandates;
+mod passwords;
 mod policy;
+mod progress;
 mod report;
 mod revocation;
 mod terminal;
 mod trust;
 mod words;
 
-use clap::Parser;
 use commands::Arguments;
 use report::Report;
 use std::ffi::OsString;
@@ -34,7 +36,7 @@ use std::ffi::OsString;
 /// Runs a command line, the program's name first, and returns the exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let arguments: Vec<OsString> = arguments.into_iter().collect();
-    match Arguments::try_parse_from(&arguments) {
+    match passwords::parse(&arguments) {
         Ok(Arguments { command, json }) => {
             command.run(json).unwrap_or_else(Report::refusal).print(json)
         }

@@ -153,7 +153,7 @@ impl Activate {
             format!("{folder}{}", shlex::try_quote(&path).unwrap_or_default())
         };
         let options = [
-            Some(format!("--ledger {}", path(&ledger.path))),
+            Some(format!("--ledger {}", ledger.stand_in().unwrap_or_else(|| path(&ledger.path)))),
             risk.map(|risk| format!("--risk {risk}")),
             (*last != Rollout::default().last).then(|| format!("--last {last}")),
             token.map(|token| format!("--acknowledge {token}")),

@@ -44,16 +44,42 @@ impl<'a> Archive<'a> {
     }
 
     /// Goes back to the last line that is not past `cursor`, so that at least one is compared with
-    /// the ledger's. Returns the sequence to export after.
-    pub fn resume(&mut self, cursor: u64) -> Result<u64, Error> {
+    /// the ledger's, whose log starts with `oldest`. Returns the sequence to export after.
+    pub fn resume(&mut self, cursor: u64, oldest: Option<&LogEntry>) -> Result<u64, Error> {
         self.position = self.length;
-        while self.position > 0 {
-            let line = self.step_back().map_err(|error| files::failed(self.path, &error))?;
-            if let Some(entry) = line.filter(|entry| (1..=cursor).contains(&entry.head.sequence)) {
+        while let Some(entry) = self.entry_before()? {
+            if let Some(oldest) = oldest.filter(|it| entry.head.sequence < it.head.sequence) {
+                return self.join(entry, oldest, cursor);
+            }
+            if entry.head.sequence <= cursor {
                 return Ok(entry.head.sequence - 1);
             }
         }
         Ok(cursor)
+    }
+
+    /// Lines that the ledger has pruned cannot be compared, so their hashes must lead to its oldest.
+    fn join(&mut self, last: LogEntry, oldest: &LogEntry, cursor: u64) -> Result<u64, Error> {
+        let (end, start, place) = (last.head.sequence, oldest.head.sequence, self.position);
+        if end + 1 < start {
+            let gap = format!("has no event after {end}, and the log starts at {start}");
+            let cure = "Add those between from the archive of `mandat ledger prune`, or export to a new file";
+            return Err(Error::new(
+                Reason::EvidenceBroken,
+                format!("{:?} {gap}. {cure}", self.path),
+            ));
+        }
+        let (mut line, mut next) = (Some(last.clone()), oldest.clone());
+        while let Some(entry) = line {
+            if entry.head.after(&next.event) != next.head {
+                return Err(self.differs(&format!("does not lead to event {}", next.head.sequence)));
+            }
+            line = if entry.head.sequence > cursor { self.entry_before()? } else { None };
+            next = entry;
+        }
+        self.position = place;
+        // Its line end may be missing.
+        self.store(&[last]).map(|_| end)
     }
 
     /// Puts the lines on the disk, and returns how many of them the file lacked.
@@ -91,6 +117,17 @@ impl<'a> Archive<'a> {
         } else {
             Ok(())
         }
+    }
+
+    /// Moves to the start of the nearest whole line before, or else of the file.
+    fn entry_before(&mut self) -> Result<Option<LogEntry>, Error> {
+        while self.position > 0 {
+            let line = self.step_back().map_err(|error| files::failed(self.path, &error))?;
+            if let Some(entry) = line.filter(|entry| entry.head.sequence > 0) {
+                return Ok(Some(entry));
+            }
+        }
+        Ok(None)
     }
 
     /// Moves to the start of the line before, and returns its event if it has one.

@@ -34,6 +34,19 @@ struct Exported {
     /// The sequence to go on after.
     through: u64,
     acknowledged: bool,
+    /// Where a log that was asked for from its start begins, if that is not event 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    starts_at: Option<u64>,
+}
+
+impl Exported {
+    fn report(&self, text: String, next_step: Option<String>) -> Result<Report, Error> {
+        let gap = self.starts_at.map(|first| {
+            format!("This starts at event {first}. The log no longer has those before it: `mandat audit verify` tells whether they were pruned.")
+        });
+        let remarks: Vec<String> = gap.into_iter().chain(next_step).collect();
+        Ok(Report::new(self, text)?.remark(remarks.join("\n")))
+    }
 }
 
 impl Export {
@@ -53,9 +66,9 @@ impl Export {
     fn append(&self, ledger: &Ledger, path: &Path) -> Result<Report, Error> {
         // Another export may have the file, and move the cursor before it lets go.
         let mut archive = Archive::open(path)?;
-        let after = archive.resume(self.start(ledger)?)?;
+        let after = archive.resume(self.start(ledger)?, ledger.export(0, 1)?.first())?;
         let (mut written, acknowledged) = (0, self.after.is_none());
-        let through = each_page(ledger, after, |page, last| {
+        let (starts_at, through) = each_page(ledger, after, |page, last| {
             written += archive.store(page)?;
             if acknowledged {
                 ledger.acknowledge(&self.sink.name, last)?;
@@ -67,7 +80,7 @@ impl Export {
             if acknowledged { "as does the sink's cursor" } else { "and no cursor has moved" };
         let lines = words::count(written, "line");
         let text = format!("Wrote {lines}. The file reaches event {through}, {cursor}.");
-        Report::new(&Exported { written, through, acknowledged }, text)
+        Exported { written, through, acknowledged, starts_at }.report(text, None)
     }
 
     fn print_lines(&self, ledger: &Ledger) -> Result<Report, Error> {
@@ -77,15 +90,12 @@ impl Export {
             line if shown => Ok(terminal::inert(&line)),
             line => Ok(line),
         })?;
-        let report = Report::new(&exported, "")?;
-        if self.after.is_some() || exported.written == 0 {
-            return Ok(report);
-        }
         let (sink, through) =
             (shlex::try_quote(&self.sink.name).unwrap_or_default(), exported.through);
-        Ok(report.remark(format!(
+        let next_step = (self.after.is_none() && exported.written > 0).then(|| format!(
             "The cursor has not moved. Once the lines are stored: mandat audit acknowledge --sink {sink} {through}"
-        )))
+        ));
+        exported.report(String::new(), next_step)
     }
 
     /// The object starts with its `lines`, and the report or refusal ends it.
@@ -107,13 +117,13 @@ impl Export {
         text: impl Fn(&LogEntry, u64) -> Result<String, Error>,
     ) -> Result<Exported, Error> {
         let mut written = 0;
-        let through = each_page(ledger, self.start(ledger)?, |page, _| {
+        let (starts_at, through) = each_page(ledger, self.start(ledger)?, |page, _| {
             let texts = page.iter().zip(written..).map(|(entry, before)| text(entry, before));
             write(&texts.collect::<Result<String, Error>>()?)?;
             written += page.len() as u64;
             Ok(())
         })?;
-        Ok(Exported { written, through, acknowledged: false })
+        Ok(Exported { written, through, acknowledged: false, starts_at })
     }
 
     fn start(&self, ledger: &Ledger) -> Result<u64, Error> {
@@ -121,22 +131,37 @@ impl Export {
     }
 }
 
-/// Visits each page with its last sequence, and returns where the log ended.
+/// Visits each page with its last sequence. Returns where the log starts, if it was read from there
+/// and that is not event 1, and where it ended.
 fn each_page(
     ledger: &Ledger,
     mut after: u64,
     mut visit: impl FnMut(&[LogEntry], u64) -> Result<(), Error>,
-) -> Result<u64, Error> {
+) -> Result<(Option<u64>, u64), Error> {
+    let mut starts_at = None;
     loop {
         let page = ledger.export(after, PAGE)?;
+        match page.first().map(|entry| entry.head.sequence).filter(|first| *first > after + 1) {
+            Some(first) if after == 0 => starts_at = Some(first),
+            Some(first) => return Err(gap(after + 1, first - 1)),
+            None => {}
+        }
         if let Some(last) = page.last() {
             after = last.head.sequence;
             visit(&page, after)?;
         }
         if page.len() < PAGE {
-            return Ok(after);
+            return Ok((starts_at, after));
         }
     }
+}
+
+fn gap(from: u64, to: u64) -> Error {
+    let cure = format!("Take them from the archive of `mandat ledger prune`, and go on after {to}");
+    Error::new(
+        Reason::EvidenceBroken,
+        format!("the log no longer has events {from} to {to}. {cure}"),
+    )
 }
 
 /// Here a broken pipe is a failure: a script must not take the export for whole.

@@ -44,16 +44,20 @@ impl Verify {
                 words::value(signers)
             ),
         };
+        let pruned = match report.pruned {
+            true => format!("The log was pruned through event {}, and records that.\n", first - 1),
+            false => String::new(),
+        };
         let open = self.left_open(&report, kept.as_ref());
         let text = format!(
-            "Events {first} to {last} are in order, and each matches its hash.\n{signed}\nThis leaves open:\n{}",
+            "Events {first} to {last} are in order, and each matches its hash.\n{pruned}{signed}\nThis leaves open:\n{}",
             words::lines(&open, |point| format!("  {point}"), "")
         );
         Report::new(&Both { first: &report, second: Named("leaves_open", &open) }, text)
     }
 
     fn left_open(&self, report: &AuditReport, kept: Option<&Checkpoint>) -> Vec<String> {
-        let AuditReport { first, last, signed_through, .. } = *report;
+        let AuditReport { first, pruned, last, signed_through, .. } = *report;
         let unsigned = first.max(signed_through + 1);
         let cut = match kept {
             Some(Checkpoint { sequence, at, .. }) => {
@@ -62,7 +66,10 @@ impl Verify {
             None => "The end may have been cut off, or the log made anew: give --checkpoint one that was kept elsewhere.".into(),
         };
         let points = [
-            (first > 1).then(|| format!("Event {first} was taken on trust, and those before it were not seen.")),
+            pruned.then(|| {
+                format!("The events before {first} were not seen: verify their archives with an export after them.")
+            }),
+            (first > 1 && !pruned).then(|| format!("Event {first} was taken on trust, and those before it were not seen.")),
             (unsigned <= last).then(|| {
                 format!("No checkpoint covers event {unsigned} or any after it: whoever can write the log could have rewritten them.")
             }),

@@ -1,12 +1,14 @@
 //! A folder with a ledger, a root key and a mandate for 100 EUR.
 
+use mandat_testbed::Database;
 use serde_json::{Value, json};
 use std::io::Write;
 use std::process::{Child, Command, Stdio};
 
 pub const MAPPING: &str = r#"{"amount":"{euros}","currency":"EUR"}"#;
 
-pub struct Desk(pub tempfile::TempDir);
+/// The folder, and its ledger's path or URL.
+pub struct Desk(pub tempfile::TempDir, pub String);
 
 pub struct Ran {
     pub status: i32,
@@ -16,7 +18,16 @@ pub struct Ran {
 
 impl Desk {
     pub fn new() -> Desk {
-        let desk = Desk(tempfile::tempdir().unwrap());
+        Desk::at("ledger.db".into())
+    }
+
+    /// One on SQLite and, if there is a server, one on PostgreSQL.
+    pub fn on_each_store() -> impl Iterator<Item = Desk> {
+        empty_places("ledger.db").map(Desk::at)
+    }
+
+    pub fn at(ledger: String) -> Desk {
+        let desk = Desk(tempfile::tempdir().unwrap(), ledger);
         desk.ok("key new org.pem");
         desk.ok("key new agent.pem");
         desk.ok("init --root org.pem");
@@ -32,7 +43,7 @@ impl Desk {
     /// No word may hold a space.
     pub fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mandat"));
-        command.args(words.split(' ')).current_dir(&self.0).env("MANDAT_LEDGER", "ledger.db");
+        command.args(words.split(' ')).current_dir(&self.0).env("MANDAT_LEDGER", &self.1);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -140,6 +151,17 @@ impl Ran {
         serde_json::from_str(&self.stdout)
             .unwrap_or_else(|_| panic!("not JSON: {}{}", self.stdout, self.stderr))
     }
+}
+
+/// The URL of a role that has no ledger yet, if there is a server.
+pub fn empty_url() -> Option<String> {
+    let database = Database::named()?;
+    mandat::Ledger::migrate(&database.url).unwrap();
+    Some(database.organisation().unwrap())
+}
+
+pub fn empty_places(file: &str) -> impl Iterator<Item = String> + use<> {
+    [file.into()].into_iter().chain(empty_url())
 }
 
 pub fn refusal((status, json): (i32, Value)) -> (i32, Value) {

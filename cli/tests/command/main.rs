@@ -1,14 +1,17 @@
-//! The command, run as real processes on a real file.
+//! The command, run as real processes on a real file and a real PostgreSQL.
 
 mod approvals;
 mod audit;
 mod contract;
 mod crash;
+mod custody;
 mod desk;
 mod export;
 mod gates;
 mod lifecycle;
 mod manual;
+mod passwords;
 mod people;
 mod policy;
+mod pruning;
 mod races;

@@ -29,8 +29,16 @@ fn walk_through(name: &str) -> String {
 #[test]
 #[cfg_attr(not(unix), ignore = "skipped: the walk-through needs bash")]
 fn the_walk_through_runs_as_it_is_written() {
-    let parts =
-        ["BUDGET_EXCEEDED", "(revoked)", "APPROVAL_REJECTED", "Both draw on", "PRINCIPAL_BLOCKED"];
+    let parts = [
+        "BUDGET_EXCEEDED",
+        "(revoked)",
+        "APPROVAL_REJECTED",
+        "Both draw on",
+        "PRINCIPAL_BLOCKED",
+        "Everything adds up",
+        "was pruned through",
+        "Restored as",
+    ];
     assert_shows(&walk_through("command.md"), &parts);
 }
 

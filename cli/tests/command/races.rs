@@ -1,4 +1,4 @@
-//! Processes that ask at the same moment, on one file.
+//! Processes that ask at the same moment, on one ledger.
 
 use crate::desk::{Desk, feed, finish};
 use serde_json::{Value, json};
@@ -30,56 +30,69 @@ fn calls_of_siblings(desk: &Desk, terms: &str, euros: u32) -> Vec<String> {
 
 #[test]
 fn twenty_siblings_that_each_spend_10_of_100_get_exactly_ten_allows() {
-    let desk = Desk::new();
-    assert_eq!(
-        race(
-            &desk,
-            "authorize",
-            &calls_of_siblings(&desk, "--max-budget 100", 10),
-            "BUDGET_EXCEEDED"
-        ),
-        10
-    );
-    assert_eq!(desk.available(), "0");
+    for desk in Desk::on_each_store() {
+        assert_eq!(
+            race(
+                &desk,
+                "authorize",
+                &calls_of_siblings(&desk, "--max-budget 100", 10),
+                "BUDGET_EXCEEDED"
+            ),
+            10
+        );
+        assert_eq!(desk.available(), "0");
+    }
 }
 
 #[test]
 fn siblings_cannot_clone_their_parents_uses() {
-    let desk = Desk::new();
-    desk.write("agent.chain", desk.child("--max-uses 3"));
-    assert_eq!(
-        race(&desk, "authorize", &calls_of_siblings(&desk, "--max-uses 3", 0), "USES_EXHAUSTED"),
-        3
-    );
+    for desk in Desk::on_each_store() {
+        desk.write("agent.chain", desk.child("--max-uses 3"));
+        assert_eq!(
+            race(
+                &desk,
+                "authorize",
+                &calls_of_siblings(&desk, "--max-uses 3", 0),
+                "USES_EXHAUSTED"
+            ),
+            3
+        );
+    }
 }
 
 #[test]
 fn siblings_cannot_be_allocated_the_same_budget() {
-    let desk = Desk::new();
-    let chains: Vec<_> = (0..12).map(|_| desk.child("--max-budget 30")).collect();
-    assert_eq!(race(&desk, "allocate", &chains, "ALLOCATION_EXCEEDS_REMAINING"), 3);
-    assert_eq!(desk.available(), "10");
+    for desk in Desk::on_each_store() {
+        let chains: Vec<_> = (0..12).map(|_| desk.child("--max-budget 30")).collect();
+        assert_eq!(race(&desk, "allocate", &chains, "ALLOCATION_EXCEEDS_REMAINING"), 3);
+        assert_eq!(desk.available(), "10");
+    }
 }
 
 #[test]
 fn workers_that_send_the_same_nonce_get_one_allow() {
-    let desk = Desk::new();
-    assert_eq!(race(&desk, "authorize", &vec![desk.payment("agent.chain", 1); 12], "REPLAY"), 1);
+    for desk in Desk::on_each_store() {
+        assert_eq!(
+            race(&desk, "authorize", &vec![desk.payment("agent.chain", 1); 12], "REPLAY"),
+            1
+        );
+    }
 }
 
 #[test]
 fn one_reservation_is_dispatched_once() {
-    let desk = Desk::new();
-    let call = desk.payment("agent.chain", 1);
-    assert_eq!(
-        race(
-            &desk,
-            &format!("dispatch {}", desk.reserve(&call)),
-            &vec![call; 12],
-            "INVALID_TRANSITION"
-        ),
-        1
-    );
+    for desk in Desk::on_each_store() {
+        let call = desk.payment("agent.chain", 1);
+        assert_eq!(
+            race(
+                &desk,
+                &format!("dispatch {}", desk.reserve(&call)),
+                &vec![call; 12],
+                "INVALID_TRANSITION"
+            ),
+            1
+        );
+    }
 }
 
 #[test]

@@ -1,0 +1,90 @@
+//! Nothing that the command prints has a URL's password.
+
+use crate::desk::{Desk, assert_shows, empty_url};
+use serde_json::json;
+
+/// Every password here has this in it.
+const SECRET: &str = "secret";
+
+#[track_caller]
+fn assert_discreet(desk: &Desk, words: &str, status: i32) {
+    for json in ["", " --json"] {
+        let ran = desk.run(&format!("{words}{json}"), "");
+        let shown = ran.stdout + &ran.stderr;
+        assert!(ran.status == status && !shown.contains(SECRET), "{words}: {} {shown}", ran.status);
+    }
+}
+
+#[test]
+fn wrong_usage_does_not_quote_a_url() {
+    let mut desk = Desk::new();
+    for url in [
+        "postgres://acme:secret@127.0.0.1/db",
+        "postgresql://acme:a@b/c=\"secret@127.0.0.1/db",
+        "postgres://127.0.0.1/db?user=acme&password=secret",
+    ] {
+        desk.1 = url.into();
+        for words in [
+            "URL",
+            "ledger URL",
+            "events URL",
+            "events --ledgr=URL",
+            "events --last URL",
+            "events --last=URL",
+            "events --json=URL",
+            "events --ledger URL --ledger URL",
+            "--ledger=URL events",
+            "settle x URL",
+            "ledger move URL",
+            "ledger prune --archive a --before URL",
+            "audit verify --ledger URL log",
+            // These would parse, and take it for a file or a name.
+            "audit verify URL",
+            "audit export --to=URL",
+            "ledger backup URL",
+            "ledger restore URL --ledger new.db",
+            "block URL",
+        ] {
+            assert_discreet(&desk, &words.replace("URL", url), 2);
+        }
+        assert_discreet(&desk, "ledger move --help", 0);
+    }
+    assert_discreet(&desk, "events --ledger host=db password=secret", 2);
+    assert_shows(&desk.run("events --ledgr=postgres://a:b@c", "").stderr, &["'--ledgr'"]);
+}
+
+#[test]
+fn a_ledger_that_cannot_be_opened_is_not_quoted() {
+    let desk = Desk::new();
+    desk.ok("ledger backup backup.db");
+    let mistyped = [
+        "mysql://acme:secret@db/a",
+        "postgres://acme:secret@db:port/a",
+        "postgres:/acme:secret@db/a",
+    ];
+    let refused = empty_url().map(|url| url.replace("_secret", "_wrong_secret"));
+    for url in mistyped.into_iter().chain(refused.as_deref()) {
+        for words in [
+            "authorize --ledger",
+            "init --root org.pem --ledger",
+            "ledger move --to",
+            "ledger restore backup.db --ledger",
+            "ledger migrate --ledger",
+        ] {
+            assert_discreet(&desk, &format!("{words} {url}"), 1);
+        }
+    }
+}
+
+#[test]
+fn a_suggested_command_has_a_stand_in_for_the_url() {
+    let Some(desk) = empty_url().map(Desk::at) else { return };
+    desk.pay("agent.chain", 1);
+    let rule = json!({"name": "none", "actions": ["pay"], "effect": "deny"});
+    desk.sign_bundle(&json!({"version": 1, "tools": {"pay": {"risk": "write"}}, "rules": [rule]}));
+    assert_discreet(&desk, "policy activate signed", 1);
+    let from_variable = desk.run("policy activate signed", "").stderr;
+    assert_shows(&from_variable, &[r#"signed --ledger "$MANDAT_LEDGER" --acknowledge"#]);
+    let from_option = desk.offline(&format!("policy activate signed --ledger {}", desk.1), "");
+    assert_shows(&from_option.stderr, &["signed --ledger URL --acknowledge"]);
+}
