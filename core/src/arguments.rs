@@ -4,8 +4,10 @@
 
 use crate::json::Value;
 use crate::matcher::PathToResolve;
-use crate::{BusinessState, Issue, Reason, VerifiedChain, limits, scope, text::quoted};
-use alloc::{format, vec::Vec};
+use crate::{
+    BusinessState, Issue, Matchers, Reason, Text, VerifiedChain, limits, scope, text::quoted,
+};
+use alloc::{format, string::String, vec::Vec};
 
 /// What the matchers made of a call's arguments.
 #[derive(Clone, Debug, Default)]
@@ -13,6 +15,8 @@ pub(crate) struct CheckedArguments {
     issues: Vec<Issue>,
     /// Each with the index of the link that limits it.
     unresolved: Vec<(usize, PathToResolve)>,
+    /// The paths in attributes, each with its attribute's name.
+    in_attributes: Vec<(Text, PathToResolve)>,
     /// Whether the matchers are still to be run.
     pub is_put_off: bool,
 }
@@ -49,16 +53,51 @@ impl CheckedArguments {
         if !issues.is_empty() {
             unresolved.clear();
         }
-        CheckedArguments { issues, unresolved, is_put_off: false }
+        CheckedArguments { issues, unresolved, ..Self::default() }
+    }
+
+    /// Notes the paths among the attributes that these matchers judge.
+    pub fn note_paths(&mut self, matchers: &Matchers, state: &BusinessState, is_stranger: bool) {
+        if is_stranger {
+            self.is_put_off |= !matchers.is_empty();
+            return;
+        }
+        for (name, matcher) in matchers.iter() {
+            let Some(value) = state.attributes.get(name) else { continue };
+            matcher.each_path(value, &mut |path, folders| {
+                if folders.test(path).is_some() {
+                    self.in_attributes.push((
+                        name.into(),
+                        PathToResolve { path: path.into(), folders: folders.clone() },
+                    ));
+                }
+            });
+        }
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {
-        self.unresolved.iter().flat_map(|(_, path)| path.names())
+        let in_attributes = self.in_attributes.iter().map(|(_, path)| path);
+        self.unresolved
+            .iter()
+            .map(|(_, path)| path)
+            .chain(in_attributes)
+            .flat_map(PathToResolve::names)
     }
 
-    pub fn resolve<'r>(&mut self, chain: &VerifiedChain, real: impl Fn(&str) -> Option<&'r str>) {
+    pub fn resolve<'r>(
+        &mut self,
+        chain: &VerifiedChain,
+        state: &mut BusinessState,
+        real: impl Fn(&str) -> Option<&'r str>,
+    ) {
+        // No test can read this, so a mandate refuses it, a rule applies to it, and the record says why.
+        for (name, _) in self.in_attributes.drain(..).filter(|(_, path)| path.misleads(&real)) {
+            let unreadable =
+                Value::from_members([("link_leads_elsewhere", Some(Value::Bool(true)))]);
+            state.attributes.insert(String::from(name), unreadable);
+        }
         let unresolved = core::mem::take(&mut self.unresolved);
-        if let Some((index, out)) = unresolved.iter().find(|(_, path)| !path.stays_inside(&real)) {
+        if let Some((index, out)) = unresolved.iter().find(|(_, path)| path.misleads(&real)) {
             let predicate = "limits a path to its folders, and a link in this one leads elsewhere or cannot be followed";
             let link = &chain.links()[*index];
             let issue = scope::issue_of(link, Reason::ArgumentNotAllowed, "args", predicate);
@@ -68,7 +107,7 @@ impl CheckedArguments {
 
     pub fn report(&self, issues: &mut Vec<Issue>) {
         issues.extend_from_slice(&self.issues);
-        if self.is_put_off || !self.unresolved.is_empty() {
+        if self.is_put_off || self.paths().next().is_some() {
             let message = "the gate has not finished checking the arguments: try again";
             issues.push(Issue::new(Reason::ArgumentNotAllowed, message).at("args"));
         }

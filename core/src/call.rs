@@ -176,7 +176,7 @@ impl VerifiedCall {
 
     /// Takes where each of [`VerifiedCall::paths`] really leads, or `None` if that cannot be told.
     pub fn resolve<'r>(&mut self, real: impl Fn(&str) -> Option<&'r str>) {
-        self.arguments.resolve(&self.chain, real);
+        self.arguments.resolve(&self.chain, &mut Arc::make_mut(&mut self.summary).state, real);
     }
 
     pub(crate) fn bundle(&self) -> Option<&SignedBundle> {
@@ -276,6 +276,17 @@ impl<'a> ParsedCall<'a> {
         let as_in_catalog = policy
             .governing(action)
             .map_or(Ok(()), |bundle| bundle.apply_catalog(action, values, &facts, &mut state));
+        let is_stranger = meets_strangers && chain.has_new_links();
+        let mut arguments = CheckedArguments::new(&chain, action, values, is_stranger);
+        if !state.attributes.is_empty() {
+            let of_links =
+                chain.links().iter().map(|link| &link.link().terms.constraints.attributes);
+            let of_rules = policy
+                .governing(action)
+                .into_iter()
+                .flat_map(|bundle| bundle.attribute_matchers(action));
+            of_links.chain(of_rules).for_each(|it| arguments.note_paths(it, &state, is_stranger));
+        }
         let input_digest = input_digest(&proof, action, args, &facts)?;
         let unsigned_field =
             (proof.action != action).then_some("action").or((proof.args != args).then_some("args"));
@@ -303,12 +314,7 @@ impl<'a> ParsedCall<'a> {
                 .map(|key| Digest::of_parts(&[&signed.signer.0, key.as_bytes()])),
             fingerprint: summary.fingerprint(),
             canonical_args,
-            arguments: CheckedArguments::new(
-                &chain,
-                action,
-                values,
-                meets_strangers && chain.has_new_links(),
-            ),
+            arguments,
             handles,
             policy: policy.clone(),
             as_in_catalog,

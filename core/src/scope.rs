@@ -234,7 +234,7 @@ impl LinkCheck<'_> {
     fn missing(&mut self, path: &str, fact: &str) {
         let cure = match fact {
             "purpose" => "name one when signing the call",
-            _ => "add it to the tool's mapping, as null if the tool has none",
+            _ => "add it to the tool's mapping, as null (in a bundle, false) if the tool has none",
         };
         self.add(
             Reason::FactMissing,

@@ -29,10 +29,18 @@ impl Ledger {
     /// Carries this ledger to another store, whole and with its id, and closes it here for good. If
     /// this is stopped, run it again: the two are never both open.
     pub fn move_to(&self, location: impl AsRef<Path>, progress: Progress) -> Result<Ledger, Error> {
-        let target = self.in_store(Location::of(location.as_ref())?.open_or_create()?);
-        let attempt = match self.closure()? {
-            Some(Closure::Left(attempt)) => attempt,
-            from @ (None | Some(Closure::Leaving(_))) => self.hand_over(from, &target, progress)?,
+        let location = Location::of(location.as_ref())?;
+        let (target, attempt) = match self.closure()? {
+            Some(Closure::Left(attempt)) => {
+                let store =
+                    location.open().map_err(|_| Closure::Left(attempt.clone()).refusal())?;
+                (self.in_store(store), attempt)
+            }
+            from @ (None | Some(Closure::Leaving(_))) => {
+                let target = self.in_store(location.open_or_create()?);
+                let attempt = self.hand_over(from, &target, progress)?;
+                (target, attempt)
+            }
             Some(other) => return Err(other.refusal()),
         };
         let from = Some(Closure::Arriving(attempt.clone()));
@@ -99,12 +107,15 @@ impl Ledger {
     pub fn prune(&self, before: Time, archive: impl AsRef<Path>) -> Result<u64, Error> {
         self.bulk()?;
         self.closure()?.map_or(Ok(()), |closure| Err(closure.refusal()))?;
+        // Or pruning could be used to bury a fault.
+        self.verify_log(None, &[])?;
         let (archive, last) = (archive.as_ref(), self.execute(&GetPrunable)?);
         let mut file = BufWriter::new(files::create_private(archive)?);
-        // What is archived is checked, so that pruning cannot be used to bury a fault.
         let (mut audit, mut pruned) = (Audit::new(Vec::new(), None, true), 0);
         loop {
-            let page = self.store()?.log(audit.head().sequence, PRUNED_AT_ONCE)?;
+            let mut page = self.store()?.log(audit.head().sequence, PRUNED_AT_ONCE)?;
+            // The chain goes on from its last event, so that one always stays.
+            page.pop();
             let is_old = |entry: &&LogEntry| {
                 entry.head.sequence <= last
                     && Event::decode(&entry.event).is_ok_and(|event| event.at < before)
@@ -129,7 +140,7 @@ impl Ledger {
         progress: Progress,
     ) -> Result<String, Error> {
         if let Some((id, closure)) = target.execute(&GetClosure)? {
-            self.may_replace(&id, closure.as_ref())?;
+            self.may_replace(&id, closure.as_ref(), from.as_ref())?;
         }
         let attempt = ledger_id(self.world.stamp().nonce);
         let leaving = Some(Closure::Leaving(attempt.clone()));
@@ -143,8 +154,16 @@ impl Ledger {
 
     fn copy(&self, target: &Ledger, closure: &Closure, progress: Progress) -> Result<(), Error> {
         let may_replace = |identity: &str| {
-            let (id, closure) = Closure::in_identity(identity)?;
-            self.may_replace(&id, closure.as_ref())
+            let ((id, theirs), ours) = (Closure::in_identity(identity)?, self.closure()?);
+            // A slow attempt must not overwrite the copy of the one that took over from it.
+            if let Closure::Arriving(attempt) = closure
+                && ours != Some(Closure::Leaving(attempt.clone()))
+            {
+                return Err(unavailable(
+                    "another move of this ledger has come between: run only one",
+                ));
+            }
+            self.may_replace(&id, theirs.as_ref(), ours.as_ref())
         };
         target.bulk()?.write_all(&may_replace, &mut |write| {
             self.each_row(true, &mut *progress, |row| match row {
@@ -157,9 +176,14 @@ impl Ledger {
     }
 
     /// Only what an unfinished attempt to copy this very ledger left is ever overwritten.
-    fn may_replace(&self, id: &str, closure: Option<&Closure>) -> Result<(), Error> {
+    fn may_replace(
+        &self,
+        id: &str,
+        theirs: Option<&Closure>,
+        ours: Option<&Closure>,
+    ) -> Result<(), Error> {
         let is_leftover = matches!(
-            (self.closure()?, closure),
+            (ours, theirs),
             (None | Some(Closure::Leaving(_)), Some(Closure::Arriving(_)))
                 | (Some(Closure::Backup), Some(Closure::Restoring(_)))
         );

@@ -1,6 +1,6 @@
 //! What an auditor asks of a ledger: its log, checkpoints, receipts, and what an agent was seen to do.
 
-use crate::session::{Session, at_once};
+use crate::session::{PAGE, Session, at_once};
 use crate::{
     Audit, AuditReport, Checkpoint, DecisionId, Error, Event, Ledger, LogEntry, PublicKey, Signer,
     SinkPosition, Suggestion,
@@ -111,6 +111,9 @@ impl Session<'_> {
 
     pub async fn receipt(self, decision: DecisionId, signer: &dyn Signer) -> Result<String, Error> {
         let past = self.run(&Explain(decision)).await?;
+        if let Some(place) = self.place_of(decision).await? {
+            self.audit_from(place).await?;
+        }
         sign_receipt(self.ledger.id(), past, signer, self.ledger.world.stamp())
     }
 
@@ -119,6 +122,20 @@ impl Session<'_> {
         self.each_event(last, |event| sightings.see(&event)).await?;
         self.run(&ListRefusals).await?.iter().try_for_each(|event| sightings.see(event))?;
         sightings.suggest(self.ledger.id())
+    }
+
+    /// Checks the log from one event as far as the first checkpoint that covers it, or to its end.
+    async fn audit_from(self, place: u64) -> Result<(), Error> {
+        let (mut audit, mut after) = (Audit::new(Vec::new(), None, true), place.saturating_sub(2));
+        while audit.signed_through() < place {
+            let page = self.log(after, PAGE).await?;
+            page.iter().try_for_each(|entry| audit.see(entry))?;
+            if page.len() < PAGE {
+                break;
+            }
+            after = audit.head().sequence;
+        }
+        Ok(())
     }
 
     async fn last_checkpoint(self) -> Result<Option<Checkpoint>, Error> {

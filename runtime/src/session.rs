@@ -1,7 +1,7 @@
 //! One way to a ledger's records, whether its store answers at once or a binding's host must be awaited.
 //! Whatever takes several operations is written once, here and in the modules beside, as a future.
 
-use crate::{Error, Event, Ledger, LogEntry};
+use crate::{DecisionId, Error, Event, Ledger, LogEntry};
 use mandat_core::Policy;
 use mandat_core::ledger::{GetLogLength, LoadPolicy, Operation};
 use std::pin::pin;
@@ -57,6 +57,15 @@ impl Session<'_> {
             return crate::bridge::log(host, after, limit).await;
         }
         self.ledger.store()?.log(after, limit)
+    }
+
+    /// The number of a decision's event, if the store can say.
+    pub async fn place_of(self, decision: DecisionId) -> Result<Option<u64>, Error> {
+        #[cfg(feature = "bridge")]
+        if let Some(host) = self.host.filter(|_| self.ledger.is_hosted()) {
+            return crate::bridge::place_of(host, decision).await;
+        }
+        self.ledger.store()?.place_of(decision)
     }
 
     /// Visits the log from after one event to where it ended at the start.

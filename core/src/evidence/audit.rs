@@ -133,6 +133,11 @@ impl Audit {
         self.head
     }
 
+    /// The last event so far that a checkpoint covers.
+    pub fn signed_through(&self) -> u64 {
+        self.report.signed_through
+    }
+
     /// Ends the check.
     pub fn finish(self) -> Result<AuditReport, Error> {
         let (first, last) = (self.report.first, self.head.sequence);
@@ -148,7 +153,7 @@ impl Audit {
             Some(Checkpoint { sequence, .. }) if sequence > last => Err(broken(
                 "cut_short",
                 format!(
-                    "the log ends at event {last}, and the checkpoint is of event {sequence}: its end was cut off"
+                    "the log ends before event {sequence}, which a checkpoint is of: its end was cut off"
                 ),
             )),
             Some(Checkpoint { sequence, .. }) => Err(broken(
@@ -182,9 +187,8 @@ impl Audit {
             return Ok(());
         }
         if self.hash_at(sequence) != Some(checkpoint.hash) {
-            let after = self.report.signed_through;
             let message = format!(
-                "the checkpoint of event {sequence} has another hash: it is another ledger's, or events after {after} were rewritten"
+                "the checkpoint of event {sequence} has another hash: it is another ledger's, or the log was cut or rewritten"
             );
             return Err(broken("rewritten", message));
         }

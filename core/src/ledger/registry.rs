@@ -98,6 +98,10 @@ impl Operation for Block {
     type Output = ();
 
     fn decide(&self, transaction: &mut Transaction) -> Result<(), Halt> {
+        if self.name.parse::<super::Target>().is_ok() {
+            let message = "is a key or a mandate's id, and a block is on a sponsor or a registered agent: suspend it instead";
+            return Err(Error::malformed(message).under("name").into());
+        }
         let id = Digest::of(self.name.as_bytes());
         match (transaction.get::<Blocked>(id)?.is_some(), self.blocked) {
             (true, true) => return Ok(()),

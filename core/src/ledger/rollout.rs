@@ -198,6 +198,16 @@ impl Operation for RollBack {
         };
         let mut rollout = transaction.get::<Rollout>(())?.cloned().ok_or_else(none)?;
         rollout.active = rollout.earlier.pop().ok_or_else(none)?;
+        for ActiveBundle { version, signer, .. } in
+            [&rollout.active.base].into_iter().chain(rollout.active.classes.values())
+        {
+            if standing::of(transaction, (*signer).into())?.revocation.is_some() {
+                let message = format!(
+                    "version {version} is signed by {signer}, which is revoked: sign it again with a higher version, and activate that"
+                );
+                return Err(Error::new(Reason::Revoked, message).into());
+            }
+        }
         transaction.log(EventKind::PolicyRolledBack { to: rollout.active.clone() });
         store(transaction, rollout, 0)
     }

@@ -2,7 +2,7 @@
 
 use super::record::Stored;
 use super::{Halt, List, Operation, Query, Transaction};
-use crate::{Digest, Error, Text, Time};
+use crate::{Digest, Error, Reason, Text, Time};
 use alloc::{format, vec::Vec};
 use serde::{Deserialize, Serialize};
 
@@ -33,7 +33,12 @@ pub(super) fn position(transaction: &Transaction, sink: &str) -> Result<SinkPosi
     let length = transaction.log_length();
     let cursor =
         transaction.get::<Sink>(Digest::of(sink.as_bytes()))?.map_or(0, |sink| sink.cursor);
-    Ok(SinkPosition { cursor, backlog: length?.saturating_sub(cursor) })
+    let length = length?;
+    let backlog = length.checked_sub(cursor).ok_or_else(|| {
+        let cure = format!("audit the log, and then acknowledge event {length} to go on");
+        Error::new(Reason::EvidenceBroken, format!("the sink has event {cursor}, and the log ends at {length}, so its end was cut off: {cure}"))
+    })?;
+    Ok(SinkPosition { cursor, backlog })
 }
 
 /// Reads how many events the log has.
@@ -83,14 +88,15 @@ impl Operation for Acknowledge<'_> {
     type Output = SinkPosition;
 
     fn decide(&self, transaction: &mut Transaction) -> Result<SinkPosition, Halt> {
-        let (before, length) = (position(transaction, self.sink)?, transaction.log_length()?);
+        let (id, length) = (Digest::of(self.sink.as_bytes()), transaction.log_length()?);
+        let before =
+            transaction.get::<Sink>(id)?.map(|sink| sink.cursor).filter(|cursor| *cursor <= length);
         if self.through > length {
             return Err(Error::malformed(format!("is past the last event, {length}"))
                 .under("through")
                 .into());
         }
-        let sink = Sink { name: self.sink.into(), cursor: before.cursor.max(self.through) };
-        let id = Digest::of(self.sink.as_bytes());
+        let sink = Sink { name: self.sink.into(), cursor: before.unwrap_or(0).max(self.through) };
         transaction.put(id, sink);
         transaction.list(List::Sinks, Time(0), Sink::key(id));
         position(transaction, self.sink)

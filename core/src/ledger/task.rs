@@ -219,7 +219,7 @@ impl<O: Operation> Task<O> {
 
     fn upkeep(&self) -> Option<upkeep::Batch> {
         match self.catching_up.0 {
-            true => Some(upkeep::WHOLE),
+            true => Some(upkeep::CATCHING_UP),
             false => (self.shares_upkeep && self.operation.writes()).then_some(upkeep::ROUTINE),
         }
     }

@@ -1,10 +1,11 @@
 //! What the passing of time does to a ledger. There is no background thread: writing transactions
 //! do a bounded share, which is more than they add.
 
-use super::record::{Table, damaged};
+use super::account::KnownMandate;
+use super::record::{Stored, Table, damaged};
 use super::{
-    Halt, List, Operation, Query, Scan, SetTrust, Transaction, allocation, cascade, nonces,
-    requests, reservation,
+    Halt, List, Operation, Query, Reservation, Scan, SetTrust, Transaction, allocation, cascade,
+    nonces, requests, reservation,
 };
 use crate::{AccountId, Digest, MandateId, PublicKey, ReservationId, Time};
 use alloc::vec::Vec;
@@ -19,8 +20,9 @@ pub(super) struct Batch {
 
 /// For an ordinary transaction.
 pub(super) const ROUTINE: Batch = Batch { due: 8, forgettable: 8 };
-/// For one that does nothing else.
-pub(super) const WHOLE: Batch = Batch { due: 64, forgettable: 256 };
+/// For one that an answer waits for. No answer hangs on forgetting.
+pub(super) const CATCHING_UP: Batch = Batch { due: 64, forgettable: 0 };
+const WHOLE: Batch = Batch { due: 64, forgettable: 256 };
 
 /// What may still be due after a batch.
 #[derive(Clone, Copy, Default)]
@@ -50,6 +52,10 @@ pub struct Tidy;
 impl Operation for Tidy {
     type Output = ();
 
+    fn plan(&self, queries: &mut Vec<Query>) {
+        queries.push(Query::Record(nonces::Forgotten::key(())));
+    }
+
     fn decide(&self, transaction: &mut Transaction) -> Result<(), Halt> {
         run(transaction, WHOLE)
     }
@@ -68,10 +74,31 @@ impl Transaction<'_> {
         let backlog = self.still_due()?;
         let reaches =
             |tree| self.scan(first_of(List::CascadesOf(tree))).map(|found| !found.is_empty());
-        if backlog.deadlines || (backlog.cascades && (reaches(Some(root))? || reaches(None)?)) {
+        if (backlog.deadlines && self.has_due_in(root)?)
+            || (backlog.cascades && (reaches(Some(root))? || reaches(None)?))
+        {
             return Err(Halt::Overdue);
         }
         Ok(())
+    }
+
+    /// With more due than is worth looking through, the tree is taken to have some.
+    fn has_due_in(&self, root: AccountId) -> Result<bool, Halt> {
+        let due = self.scan(Scan::due(List::Deadlines, self.now(), CATCHING_UP.due))?;
+        let accounts = |entry: &super::Position| match entry.key.table {
+            Table::Reservation => {
+                self.existing::<Reservation>(entry.key).map(|it| &it.accounts[..])
+            }
+            Table::KnownMandate => {
+                self.existing::<KnownMandate>(entry.key).map(|it| &it.accounts[..])
+            }
+            _ => Ok(&[][..]),
+        };
+        // All are asked for before any is given up on, so that they load in one round.
+        let trees: Vec<_> = due.iter().map(accounts).collect();
+        let trees = trees.into_iter().collect::<Result<Vec<_>, _>>()?;
+        Ok(due.len() == CATCHING_UP.due as usize
+            || trees.iter().any(|path| path.first() == Some(&root)))
     }
 
     fn still_due(&self) -> Result<Backlog, Halt> {

@@ -19,7 +19,9 @@ impl Pattern for MailDomain {
     fn subject(text: &str) -> Option<Text> {
         let (local, domain) = text.split_once('@')?;
         // Quotes and encoded words can hide a second address, and relays forward on % and !.
-        let plain = local.is_ascii() && !local.contains(['"', '%', '!', '?', '|']);
+        let plain = local.is_ascii() && !local.contains(['"', '%', '!', '?', '|', '`', '$']);
+        // A mailer on a command line takes these for an option or a file.
+        let plain = plain && !local.starts_with(['-', '/']);
         host::name(domain).filter(|_| plain && EmailAddress::is_valid_local_part(local))
     }
 

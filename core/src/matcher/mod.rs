@@ -86,9 +86,52 @@ impl Matcher {
         }
     }
 
-    /// [`Matcher::check`] for a value whose paths mean nothing on this machine.
+    /// [`Matcher::check`], with paths judged by their names alone.
     pub(crate) fn matches(&self, value: Option<&Value>) -> Result<(), Miss> {
         self.check(value, &mut |_, _| ())
+    }
+
+    /// Whether it lists a string with a `*`, which its author will have meant as a wildcard.
+    pub(crate) fn lists_wildcard(&self) -> bool {
+        self.listed()
+            .flat_map(Values::iter)
+            .any(|value| value.text().is_ok_and(|text| text.contains('*')))
+    }
+
+    /// The listed resource that contains this one, or else this one.
+    pub(crate) fn listed_above<'r>(&self, resource: &'r str) -> &'r str {
+        let is_listed =
+            |name: &&str| self.listed().any(|values| values.has(&(*name).into()) == Some(true));
+        resource
+            .match_indices('/')
+            .map(|(end, _)| &resource[..end])
+            .find(is_listed)
+            .unwrap_or(resource)
+    }
+
+    fn listed(&self) -> impl Iterator<Item = &Values> {
+        self.tests.iter().filter_map(|test| match test {
+            Test::OneOf(values) | Test::NoneOf(values) => Some(values),
+            _ => None,
+        })
+    }
+
+    /// Gives each path in a value that an `under` test judges, whatever it makes of it.
+    pub(crate) fn each_path(&self, value: &Value, visit: &mut OnPath) {
+        for test in self.tests.iter() {
+            match (test, value) {
+                (Test::Under(folders), Value::String(path)) => visit(path, folders),
+                (Test::Each(each), Value::Array(items)) => {
+                    items.iter().for_each(|item| each.each_path(item, visit))
+                }
+                (Test::Fields(fields), Value::Object(object)) => {
+                    for (name, matcher) in fields.iter() {
+                        object.get(name).inspect(|member| matcher.each_path(member, visit));
+                    }
+                }
+                _ => {}
+            }
+        }
     }
 
     /// The range, if that is all that this tests.
@@ -239,7 +282,9 @@ fn reading(test: &str) -> &'static str {
         "range" => "a number or a decimal string",
         "length" => "a string or a list",
         "under" => "a path that starts as the folder does, with no \"..\" or backslash",
-        "url" => "a plain URL, with no user name, backslash, space or dot segment",
+        "url" => {
+            "a plain URL: no user name, odd host or dot segment, and each space, backslash, [, ], |, {, } or ^ percent-encoded"
+        }
         "cidr" => "an IP address in its usual spelling",
         "mail_domain" => "one bare mail address",
         "glob" => "a string",

@@ -21,13 +21,15 @@ enum Start {
 
 impl Pattern for Folder {
     type Subject<'a> = Folder;
-    const FORM: &'static str = "a folder such as \"/srv/data\", with no \"..\", \"*\" or backslash";
+    const FORM: &'static str =
+        "a folder such as \"/srv/data\", with no \"..\", \"*\", \"~\" or backslash";
 
     fn parse(text: &str) -> Option<Folder> {
         // "." would take in "~/secret", which many tools expand.
         let named =
             |folder: &Folder| folder.start != Start::Relative || !folder.segments.is_empty();
-        Folder::subject(text).filter(|folder| named(folder) && !text.contains('*'))
+        Folder::subject(text)
+            .filter(|folder| named(folder) && !text.contains('*') && !text.starts_with('~'))
     }
 
     /// `..` is refused rather than resolved: where it leads depends on the links before it.
@@ -58,7 +60,7 @@ impl Pattern for Folder {
     }
 }
 
-/// A path whose name lies under one of some folders.
+/// A path that was tested against some folders by its name.
 #[derive(Clone, Debug)]
 pub(crate) struct PathToResolve {
     pub path: Text,
@@ -71,12 +73,14 @@ impl PathToResolve {
         [&self.path].into_iter().chain(self.folders.texts()).map(Text::as_str)
     }
 
-    /// Whether the path is still inside when `real` has followed the links in it and in the folders.
-    pub fn stays_inside<'r>(&self, real: impl Fn(&str) -> Option<&'r str>) -> bool {
+    /// Whether following the links in the path and in the folders, with `real`, changes the verdict
+    /// that their names gave, or cannot be done.
+    pub fn misleads<'r>(&self, real: impl Fn(&str) -> Option<&'r str>) -> bool {
         let resolved = |name: &str| real(name).and_then(Folder::subject);
-        resolved(&self.path).is_some_and(|path| {
+        let is_inside = resolved(&self.path).map(|path| {
             let mut folders = self.folders.texts().iter().filter_map(|folder| resolved(folder));
             folders.any(|folder| folder.covers(&path))
-        })
+        });
+        is_inside != self.folders.test(&self.path)
     }
 }

@@ -152,6 +152,9 @@ impl Bundle {
                 note("rules", index, "name", &|| Err(Error::malformed(&twice)));
             }
         }
+        for (index, case) in self.cases.iter().enumerate() {
+            note("cases", index, "action", &|| self.check_not_misspelt(&case.action));
+        }
         for (index, second) in self.second_signatures.iter().enumerate() {
             note("second_signatures", index, "actions", &|| self.check_in_catalog(&second.actions));
         }

@@ -49,8 +49,15 @@ impl Bundle {
     /// Runs the bundle's cases.
     pub fn test(&self) -> CaseResults {
         let run = |case: &Case| {
-            let outcome = case.verdict(Some(self)).outcome();
-            CaseResult { name: case.name.clone(), failure: case.failure(&outcome), outcome }
+            let verdict = case.judge(Some(self));
+            // A call that cannot be mapped is denied too, and must not pass for one that a rule denies.
+            let unmapped = verdict.as_ref().err().map(|error| format!("cannot be mapped: {error}"));
+            let outcome = verdict.unwrap_or_else(Verdict::refusing).outcome();
+            CaseResult {
+                name: case.name.clone(),
+                failure: unmapped.or_else(|| case.failure(&outcome)),
+                outcome,
+            }
         };
         let cases: Vec<_> = self.cases.iter().map(run).collect();
         CaseResults { passed: cases.iter().all(|case| case.failure.is_none()), cases }
@@ -110,17 +117,16 @@ impl Case {
     }
 
     pub fn verdict(&self, bundle: Option<&Bundle>) -> Verdict {
+        self.judge(bundle).unwrap_or_else(Verdict::refusing)
+    }
+
+    fn judge(&self, bundle: Option<&Bundle>) -> Result<Verdict, Error> {
         let (mut facts, mut state) = (self.facts.clone(), self.state.clone());
         if let (Some(args), Some(bundle)) = (&self.args, bundle)
             && let Some(mapping) = bundle.mapping(&self.action)
         {
-            let mapped = mapping.facts(args, None).and_then(|derived| {
-                facts = facts.clone().or(derived);
-                bundle.apply_catalog(&self.action, args, &facts, &mut state)
-            });
-            if let Err(error) = mapped {
-                return Verdict { issues: error.into_issues(), ..Verdict::default() };
-            }
+            facts = facts.or(mapping.facts(args, None)?);
+            bundle.apply_catalog(&self.action, args, &facts, &mut state)?;
         }
         let situation = Situation {
             action: &self.action,
@@ -131,7 +137,7 @@ impl Case {
             agent: self.agent.as_ref(),
             agents_above: &[],
         };
-        Verdict::of(bundle, &situation)
+        Ok(Verdict::of(bundle, &situation))
     }
 
     fn failure(&self, outcome: &PolicyOutcome) -> Option<String> {

@@ -7,6 +7,7 @@ use crate::{BusinessState, Error, Facts, Issue, Mapping, Reason, Text, text::quo
 use alloc::{format, vec::Vec};
 use core::{fmt, str::FromStr};
 use serde::{Deserialize, Serialize};
+use textdistance::str::levenshtein;
 
 /// How much harm a tool can do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -55,6 +56,13 @@ pub(super) struct Tool {
 
 impl Tool {
     pub fn read(value: &Value) -> Result<Tool, Error> {
+        let is_tool = |member: &Value| member.object().is_ok_and(|it| it.get("risk").is_some());
+        if let Some((rest, _)) = value.object()?.iter().find(|(_, member)| is_tool(member)) {
+            let cure = "in TOML, quote a name that has a dot, as in [tools.\"order.create\"]";
+            return Err(
+                Error::malformed(format!("is a tool inside a tool: {cure}")).under_key(rest)
+            );
+        }
         let mut fields = Fields::of(value)?;
         fields.optional("note", Value::text);
         let risk = fields.required("risk", Value::parsed);
@@ -160,6 +168,21 @@ impl Bundle {
                 quoted(action)
             );
             Err(Error::malformed(message).under("tools"))
+        })
+    }
+
+    /// A case may be about a tool that is not listed, but hardly about one that nearly is.
+    pub(super) fn check_not_misspelt(&self, action: &str) -> Result<(), Error> {
+        let is_near =
+            |name: &&Text| name.len() > 3 && name.len() < 64 && levenshtein(name, action) == 1;
+        let near = (!self.tools.contains_key(action) && action.len() < 64)
+            .then(|| self.tools.keys().filter(is_near).min());
+        near.flatten().map_or(Ok(()), |name| {
+            Err(Error::malformed(format!(
+                "{} is not among the bundle's tools: did you mean {}?",
+                quoted(action),
+                quoted(name)
+            )))
         })
     }
 

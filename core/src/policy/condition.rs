@@ -27,6 +27,7 @@ pub(super) enum Side {
 
 #[derive(Debug)]
 pub(super) enum Condition {
+    Resource(Matcher),
     Names(fn(&Facts) -> &Fact<Names>, Matcher),
     Money(fn(&Facts) -> &Fact<Amount>, AmountRange),
     Usage(BTreeMap<Text, AmountRange>),
@@ -42,10 +43,11 @@ impl Condition {
     pub fn read_all(value: &Value) -> Result<Vec<Condition>, Error> {
         use Condition as C;
         let mut fields = Fields::of(value)?;
-        let mut matcher = |name| fields.optional(name, Matcher::read);
+        let mut matcher =
+            |name| fields.optional(name, |value| Matcher::read(value).and_then(literal));
         let (id, version) = (matcher("agent"), matcher("agent_version"));
         let of_names = [
-            matcher("resource").map(|it| C::Names(|facts| &facts.resource, it)),
+            matcher("resource").map(C::Resource),
             matcher("counterparty").map(|it| C::Names(|facts| &facts.counterparty, it)),
             matcher("destination").map(|it| C::Names(|facts| &facts.destination, it)),
             matcher("currency").map(C::Currency),
@@ -57,7 +59,7 @@ impl Condition {
             fields.optional("amount", range).map(|it| C::Money(|facts| &facts.amount, it)),
             fields.optional("unit_price", range).map(|it| C::Money(|facts| &facts.unit_price, it)),
             fields.optional("usage", |meters| json::map(some(meters)?, range)).map(C::Usage),
-            fields.optional("attributes", |all| Matchers::read(some(all)?)).map(C::Attributes),
+            fields.optional("attributes", attributes).map(C::Attributes),
             fields.optional("scores", |all| Matchers::read(some(all)?)).map(C::Scores),
         ];
         some(value)?;
@@ -82,15 +84,23 @@ impl Condition {
                 value => side.of_match(matcher, value),
             }))
         };
+        let names =
+            |matcher: &Matcher,
+             fact: &Fact<Names>,
+             as_listed: for<'n> fn(&Matcher, &'n str) -> &'n str| match fact {
+                Fact::Value(names) => {
+                    any(names.iter().map(|name| text(matcher, Some(as_listed(matcher, name)))))
+                }
+                Fact::None => side.of(matcher.matches(None).is_ok()),
+                Fact::Absent => Truth::Unknown,
+            };
         let within = |range: &AmountRange, amount: Option<Amount>| {
             amount.map_or(Truth::Unknown, |amount| side.of(range.contains(amount)))
         };
         match self {
-            Condition::Names(fact, matcher) => match fact(facts) {
-                Fact::Value(names) => any(names.iter().map(|name| text(matcher, Some(name)))),
-                Fact::None => side.of(matcher.matches(None).is_ok()),
-                Fact::Absent => Truth::Unknown,
-            },
+            // As in a mandate, a resource that is listed stands for all that is inside it.
+            Condition::Resource(matcher) => names(matcher, &facts.resource, Matcher::listed_above),
+            Condition::Names(fact, matcher) => names(matcher, fact(facts), |_, name| name),
             Condition::Money(fact, range) => match fact(facts) {
                 Fact::None => within(range, Some(Amount::ZERO)),
                 fact => within(range, fact.value().copied()),
@@ -155,8 +165,27 @@ fn any(parts: impl Iterator<Item = Truth>) -> Truth {
     parts.max().unwrap_or(Truth::No)
 }
 
+/// A rule on `"supplier:*"` as a plain value would never apply.
+fn literal(matcher: Matcher) -> Result<Matcher, Error> {
+    match matcher.lists_wildcard() {
+        true => {
+            Err(Error::malformed("lists a value with \"*\", which is no wildcard there: use glob"))
+        }
+        false => Ok(matcher),
+    }
+}
+
+fn attributes(value: &Value) -> Result<Matchers, Error> {
+    let matchers = Matchers::read(some(value)?)?;
+    matchers.iter().try_for_each(|(name, it)| {
+        literal(it.clone()).map(drop).map_err(|error| error.under_key(name))
+    })?;
+    Ok(matchers)
+}
+
 fn range(value: &Value) -> Result<AmountRange, Error> {
     let cure = "takes a range alone, such as {\"range\": {\"above\": 1000}}";
+    value.object()?.get("range").ok_or_else(|| Error::malformed(cure))?;
     Matcher::read(value)?.as_range().ok_or_else(|| Error::malformed(cure))
 }
 

@@ -50,7 +50,8 @@ impl Issuer {
             }
             found.extend(narrowing::beyond_ceiling(&ceiling, has).into_iter().map(|wide| {
                 let [ceiling, root] = [wide.parent, wide.child].map(Option::unwrap_or_default);
-                refusal(&wide.path, "may not issue this much".into()).beyond(ceiling, root)
+                refusal(&wide.path, format!("may issue {ceiling} at most, not {root}"))
+                    .beyond(ceiling, root)
             }));
         }
         found
@@ -117,7 +118,8 @@ impl Bundle {
         let Some(issuers) = &self.issuers else { return };
         let own = issuers.iter().filter(|issuer| issuer.key == root.signer());
         let closest = own.map(|issuer| issuer.faults(root)).min_by_key(Vec::len);
-        let unlisted = || [refusal("kid", "is not among the issuers".into())].into();
+        let unlisted =
+            || [refusal("kid", "is not among the issuers: add it to the bundle's".into())].into();
         issues
             .extend(closest.unwrap_or_else(unlisted).into_iter().map(|issue| issue.of(root.id())));
     }

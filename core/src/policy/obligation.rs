@@ -71,12 +71,23 @@ fn without<'v>(
         }
         Value::Object(object) => {
             let members = object.iter().map(|(name, member)| {
-                trail.push(name);
+                let depth = trail.len();
+                trail.extend(name.split('.'));
                 let kept = without(member, paths, trail);
-                trail.pop();
+                trail.truncate(depth);
                 kept.map(|kept| (name.into(), kept))
             });
             Value::Object(Object::new(members.collect::<Result<_, _>>()?)?)
+        }
+        // Tools often give JSON as text inside their result, as MCP's do.
+        Value::String(text) if text.trim_start().starts_with(['{', '[']) => {
+            match Value::parse(text.as_bytes()) {
+                Ok(inner) => match without(&inner, paths, &mut trail.clone())? {
+                    kept if kept == inner => value.borrowed(),
+                    kept => kept.canonical()?.into(),
+                },
+                Err(_) => value.borrowed(),
+            }
         }
         other => other.borrowed(),
     })

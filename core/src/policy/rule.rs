@@ -4,7 +4,7 @@ use super::condition::{Condition, Side, Truth};
 use super::{Obligation, Risk, Situation};
 use crate::json::{self, Fields, Value};
 use crate::mandate::{Quorum, Set};
-use crate::{Error, Text};
+use crate::{Error, Matchers, Text};
 use alloc::vec::Vec;
 
 #[derive(Debug)]
@@ -61,6 +61,14 @@ impl Rule {
             risks.dedup();
             let actions = actions.unwrap_or(Set::Any);
             Some(Rule { name: name?, actions, risks, when, unless, effect: effect? })
+        })
+    }
+
+    pub(super) fn attribute_matchers(&self) -> impl Iterator<Item = &Matchers> {
+        self.when.iter().chain(self.unless.iter().flatten()).filter_map(|condition| match condition
+        {
+            Condition::Attributes(matchers) => Some(matchers),
+            _ => None,
         })
     }
 

@@ -1,12 +1,14 @@
 //! What a bundle's rules make of one call. This needs no ledger, so past calls can be judged again.
 
+use super::catalog::Tool;
 use super::condition::Truth;
-use super::rule::RuleEffect;
+use super::rule::{Rule, RuleEffect};
 use super::{Bundle, Obligation, Risk};
 use crate::ledger::Need;
 use crate::mandate::Quorum;
 use crate::{
-    Agent, BusinessState, CallSummary, Decision, Effect, Facts, Issue, Reason, Text, text::quoted,
+    Agent, BusinessState, CallSummary, Decision, Effect, Error, Facts, Issue, Matchers, Reason,
+    Text, text::quoted,
 };
 use alloc::{format, vec::Vec};
 use serde::Serialize;
@@ -80,9 +82,7 @@ impl Verdict {
             verdict.issues.push(issue.at("require.catalog"));
         }
 
-        let named = tool.map_or(&[][..], |tool| &tool.rules);
-        for index in named.iter().chain(&bundle.class_rules[risk as usize]) {
-            let rule = &bundle.rules[*index];
+        for rule in bundle.rules_for(tool) {
             let truth = rule.applies(situation);
             verdict.is_guessed |= truth == Truth::Unknown;
             match (&rule.effect, truth) {
@@ -104,6 +104,10 @@ impl Verdict {
         verdict
     }
 
+    pub(super) fn refusing(error: Error) -> Verdict {
+        Verdict { issues: error.into_issues(), ..Verdict::default() }
+    }
+
     pub(super) fn outcome(self) -> PolicyOutcome {
         let name = |path: &str| Text::from(path.strip_prefix("rules.").unwrap_or(path));
         if !self.issues.is_empty() {
@@ -117,6 +121,21 @@ impl Verdict {
             approvals: self.needs.into_iter().map(|need| need.quorum).collect(),
             obligations: self.obligations,
         }
+    }
+}
+
+impl Bundle {
+    fn rules_for<'b>(&'b self, tool: Option<&'b Tool>) -> impl Iterator<Item = &'b Rule> {
+        let (named, risk) = tool.map_or((&[][..], Risk::Critical), |tool| (&tool.rules, tool.risk));
+        named.iter().chain(&self.class_rules[risk as usize]).map(|index| &self.rules[*index])
+    }
+
+    /// All that the rules for an action ask of attributes.
+    pub(crate) fn attribute_matchers(
+        &self,
+        action: &str,
+    ) -> impl Iterator<Item = &Matchers> + use<'_> {
+        self.rules_for(self.tools.get(action)).flat_map(Rule::attribute_matchers)
     }
 }
 

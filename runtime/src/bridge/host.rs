@@ -7,7 +7,7 @@
 use super::waiting::Channel;
 use crate::json::{self, Value};
 use crate::store::{Changes, Job, Loaded, Query, Round, Running, unavailable};
-use crate::{Error, Ledger, LogEntry, LogHead};
+use crate::{DecisionId, Error, Ledger, LogEntry, LogHead};
 use mandat_core::ledger::Operation;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -82,6 +82,14 @@ pub(crate) async fn log(host: &Channel, after: u64, limit: usize) -> Result<Vec<
             .collect::<Result<_, _>>()
     };
     end(host, entries.await.map(|entries| (BTreeMap::new(), entries))).await
+}
+
+pub(crate) async fn place_of(host: &Channel, decision: DecisionId) -> Result<Option<u64>, Error> {
+    host.ask(&Step::Begin { writes: false }).await?;
+    let found = get(host, &[format!("decision/{decision}")], &[]).await;
+    let place = |key: String| u64::from_str_radix(key.strip_prefix("event/")?, 16).ok();
+    end(host, found.map(|(mut keys, _)| (BTreeMap::new(), keys.pop().flatten().and_then(place))))
+        .await
 }
 
 #[cfg(target_family = "wasm")]

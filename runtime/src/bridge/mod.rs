@@ -13,7 +13,7 @@ mod request;
 mod waiting;
 
 pub use handles::free;
-pub(crate) use host::{log, run};
+pub(crate) use host::{log, place_of, run};
 pub use request::Input;
 pub(crate) use waiting::Channel;
 

@@ -15,10 +15,14 @@ pub(crate) enum Location<'a> {
 
 impl<'a> Location<'a> {
     pub fn of(location: &'a Path) -> Result<Self, Error> {
-        match location.to_str().and_then(|text| Some((text, text.split_once(":/")?.0))) {
+        let text = location.to_str().unwrap_or_default();
+        let is_url_like = text.contains("://")
+            || text.contains("password=")
+            || (text.starts_with("postgres") && text.contains('@'));
+        match text.split_once(":/").map(|(scheme, _)| scheme) {
             #[cfg(feature = "postgres")]
-            Some((url, "postgres" | "postgresql")) => Ok(Location::Postgres(url)),
-            Some((url, _)) if url.contains("://") => {
+            Some("postgres" | "postgresql") => Ok(Location::Postgres(text)),
+            _ if is_url_like => {
                 let built = if cfg!(feature = "postgres") { " or a postgres:// URL" } else { "" };
                 Err(unavailable(format!(
                     "a ledger cannot be at this URL: give a file's path{built}"

@@ -17,7 +17,7 @@ pub(crate) use running::Running;
 
 pub use mandat_core::ledger::{Changes, Loaded, MemoryRecords, Query, Records, Round};
 
-use crate::{Error, LogEntry, Reason};
+use crate::{DecisionId, Error, LogEntry, Reason};
 
 /// Somewhere to keep a ledger.
 pub trait Store: Send + Sync {
@@ -28,6 +28,11 @@ pub trait Store: Send + Sync {
 
     /// The first `limit` events after the one numbered `after`, chained by [`crate::LogHead::after`].
     fn log(&self, after: u64, limit: usize) -> Result<Vec<LogEntry>, Error>;
+
+    /// The number of a decision's event. A store that nobody else can write to need not say.
+    fn place_of(&self, _decision: DecisionId) -> Result<Option<u64>, Error> {
+        Ok(None)
+    }
 
     /// Whether transactions really run beside each other. Upkeep then gets transactions of its own,
     /// since calls that each did a share would all meet on the same records.

@@ -2,7 +2,8 @@
 
 use super::commit::WHOLE_LEDGER;
 use super::pool::{Failure, Lease};
-use super::{BEGIN_READING, PostgresStore, log};
+use super::schema::VERSION;
+use super::{PostgresStore, begin_reading, log};
 use crate::store::{Bulk, Row, Visit};
 use crate::{Error, LogEntry, LogHead};
 
@@ -37,7 +38,7 @@ impl Bulk for PostgresStore {
             if events {
                 log::chain(lease, true)?;
             }
-            lease.begin(BEGIN_READING)?;
+            begin_reading(lease)?;
             for sql in [RECORDS, ENTRIES] {
                 let mut after = String::new();
                 while let rows @ [.., last] = &self.page(lease, sql, &after)?[..] {
@@ -68,7 +69,8 @@ impl Bulk for PostgresStore {
         self.with(|lease| {
             lease.begin(&format!(
                 "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10min';
-                 SELECT mandat.lock(true, '{{}}', '{{{WHOLE_LEDGER}}}'); SET LOCAL statement_timeout = 0"
+                 SELECT mandat.lock(true, '{{}}', '{{{WHOLE_LEDGER}}}'), mandat.require({VERSION});
+                 SET LOCAL statement_timeout = 0"
             ))?;
             if let Some(identity) = lease.wait(lease.query_opt(IDENTITY, &[]))? {
                 may_replace(identity.try_get(0)?)?;
@@ -79,7 +81,9 @@ impl Bulk for PostgresStore {
             source(&mut |row| {
                 if batch.add(row) {
                     self.extend(lease);
-                    std::mem::take(&mut batch).insert(lease).map_err(|failure| self.pool.error(failure))?;
+                    std::mem::take(&mut batch)
+                        .insert(lease)
+                        .map_err(|failure| self.pool.error(failure))?;
                 }
                 Ok(())
             })?;

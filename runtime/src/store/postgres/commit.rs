@@ -2,14 +2,14 @@
 
 use super::load::Reads;
 use super::pool::{Failure, Lease};
-use super::schema::MIGRATIONS;
+use super::schema::VERSION;
 use crate::store::Changes;
 use crate::{Error, json};
 use futures_util::future::{OptionFuture, join};
 use std::collections::BTreeMap;
 use tokio_postgres::error::Severity;
 
-const COMMIT: &str = "SELECT mandat.commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)";
+const COMMIT: &str = "SELECT mandat.commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20)";
 
 /// Every writer shares this lock. One that has it alone needs no other.
 pub(super) const WHOLE_LEDGER: &str = "ledger";
@@ -88,19 +88,21 @@ impl Commit {
     }
 
     /// Whether it was written, or else why that is not known. The outer failure wrote nothing.
-    pub fn send(&self, lease: &mut Lease, wait: bool) -> Result<Result<bool, Failure>, Failure> {
+    pub fn send(&self, lease: &mut Lease, brief: bool) -> Result<Result<bool, Failure>, Failure> {
+        // With some locks held, waiting for more would break their order.
+        let wait = !lease.in_transaction;
         let statement = lease.wait(lease.prepare_cached(COMMIT))?;
-        let (schema, (shared, exclusive)) = (MIGRATIONS.len() as i32, self.locks.names());
+        let (shared, exclusive) = self.locks.names();
         let Expected { keys: read, versions, afters, befores, limits, results, claimed } =
             &self.expected;
         let Writes { keys, values, deleted, listed, unlisted, decisions, events, prune_through } =
             &self.writes;
         let answers = lease.wait(async {
             #[rustfmt::skip]
-            let parameters: [&(dyn tokio_postgres::types::ToSql + Sync); 19] = [
-                &schema, &wait, &shared, &exclusive,
+            let parameters: [&(dyn tokio_postgres::types::ToSql + Sync); 20] = [
+                &VERSION, &wait, &shared, &exclusive,
                 read, versions, afters, befores, limits, results, claimed,
-                keys, values, deleted, listed, unlisted, decisions, events, prune_through,
+                keys, values, deleted, listed, unlisted, decisions, events, prune_through, &brief,
             ];
             // Reading all the rows waits for the end of the statement, and so for its commit.
             let ending =

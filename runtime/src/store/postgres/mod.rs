@@ -14,16 +14,13 @@ mod pool;
 mod schema;
 
 use super::{Bulk, Changes, Job, Round, Store, unavailable};
-use crate::{Error, LogEntry};
+use crate::{DecisionId, Error, LogEntry};
 use address::Address;
 use commit::{Commit, Locks};
 use contention::Contention;
 use load::Reads;
 use pool::{Failure, Lease, Pool};
 use std::time::Instant;
-
-/// A long read holds no lock, so it may take its time between statements.
-const BEGIN_READING: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = '10min'";
 
 pub(crate) struct PostgresStore {
     pool: Pool,
@@ -68,7 +65,7 @@ impl PostgresStore {
     }
 
     fn read(&self, lease: &mut Lease, job: &mut dyn Job) -> Result<Attempt, Failure> {
-        lease.begin(BEGIN_READING)?;
+        begin_reading(lease)?;
         let (mut reads, mut queries) = (Reads::default(), job.plan());
         let outcome = loop {
             for some in queries.chunks(load::QUERIES_AT_ONCE) {
@@ -107,8 +104,7 @@ impl PostgresStore {
         if changes.is_empty() && reads.rounds() == 1 && held.is_none() {
             return Ok(Attempt::Done(outcome));
         }
-        // With some locks held, waiting for more would break their order.
-        Ok(match commit.send(lease, held.is_none() && !job.is_optional())? {
+        Ok(match commit.send(lease, job.is_optional())? {
             Ok(true) => Attempt::Done(outcome),
             Ok(false) => {
                 self.contention.note(&reads, &changes);
@@ -149,12 +145,23 @@ impl Store for PostgresStore {
 
     fn log(&self, after: u64, limit: usize) -> Result<Vec<LogEntry>, Error> {
         self.with(|lease| {
-            let mut entries = log::read(lease, after, limit)?;
-            while entries.len() < limit && log::chain(lease, true)? {
+            let (mut entries, mut may_have_more) = (log::read(lease, after, limit)?, true);
+            while entries.len() < limit && may_have_more {
+                // Even if this finds nothing to chain, another gate may just have.
+                may_have_more = log::chain(lease, true)?;
                 self.extend(lease);
                 entries = log::read(lease, after, limit)?;
             }
             Ok(entries.into_iter().map(|(entry, _)| entry).collect())
+        })
+    }
+
+    fn place_of(&self, decision: DecisionId) -> Result<Option<u64>, Error> {
+        self.with(|lease| {
+            while log::chain(lease, true)? {
+                self.extend(lease);
+            }
+            log::place_of(lease, decision)
         })
     }
 
@@ -165,6 +172,15 @@ impl Store for PostgresStore {
     fn bulk(&self) -> Option<&dyn Bulk> {
         Some(self)
     }
+}
+
+/// A long read holds no lock, so it may take its time between statements.
+fn begin_reading(lease: &mut Lease) -> Result<(), Failure> {
+    lease.begin(&format!(
+        "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT mandat.require({});
+         SET LOCAL idle_in_transaction_session_timeout = '10min'",
+        schema::VERSION
+    ))
 }
 
 /// It is never sent again: it may have been written, and then a tool must not run on a second allow.

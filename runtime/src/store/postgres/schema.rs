@@ -6,6 +6,8 @@ use super::pool::{Failure, Lease};
 /// Step `n` takes a database from version `n` to `n + 1`. A released step never changes.
 pub(super) const MIGRATIONS: &[&str] = &[include_str!("schema_1.sql")];
 
+pub(super) const VERSION: i32 = MIGRATIONS.len() as i32;
+
 /// "MNDT": the lock under which one gate at a time migrates.
 const LOCK: i32 = 0x4d4e_4454;
 

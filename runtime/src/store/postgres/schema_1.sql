@@ -44,6 +44,15 @@ BEGIN
 END $$;
 REVOKE ALL ON FUNCTION mandat.admit FROM PUBLIC;
 
+-- Stops a gate that was already running when a newer one migrated the database.
+CREATE FUNCTION mandat.require(schema integer) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF schema <> mandat.version() THEN
+        RAISE 'the database has schema %, and this Mandat knows %: upgrade Mandat', mandat.version(), schema;
+    END IF;
+    RETURN true;
+END $$;
+
 -- Takes a transaction's locks in one pass, in the order of their numbers, so that none can deadlock.
 CREATE FUNCTION mandat.lock(wait boolean, shared text[], exclusive text[]) RETURNS boolean
 LANGUAGE plpgsql AS $$
@@ -69,13 +78,13 @@ CREATE FUNCTION mandat.commit(
     read_keys text[], read_versions bigint[],
     scan_afters text[], scan_befores text[], scan_limits bigint[], scan_results text[], claimed text[],
     put_keys text[], put_values text[], deleted text[], listed text[], unlisted text[],
-    decisions text[], events text[], prune_through bigint
+    decisions text[], events text[], prune_through bigint, brief boolean DEFAULT false
 ) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
-    IF schema <> mandat.version() THEN
-        RAISE 'the database has schema %, and this Mandat knows %: upgrade Mandat', mandat.version(), schema;
+    IF brief THEN
+        SET LOCAL lock_timeout = '50ms';
     END IF;
-    IF NOT mandat.lock(wait, shared, exclusive) THEN
+    IF NOT mandat.lock(wait, shared, exclusive) OR NOT mandat.require(schema) THEN
         RETURN false;
     END IF;
 

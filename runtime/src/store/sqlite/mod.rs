@@ -8,7 +8,7 @@ mod rows;
 mod schema;
 
 use super::{Bulk, Job, Loaded, Round, Row, Store, Visit, unavailable};
-use crate::{Error, LogEntry, files};
+use crate::{DecisionId, Error, LogEntry, files};
 use connection::Slot;
 use presence::Presence;
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
@@ -154,6 +154,15 @@ impl Store for SqliteStore {
             })
         })?;
         Ok(entries)
+    }
+
+    fn place_of(&self, decision: DecisionId) -> Result<Option<u64>, Error> {
+        let sql = "SELECT sequence FROM events WHERE decision = ?1 LIMIT 1";
+        self.read(&self.reader, |connection| {
+            let place =
+                connection.query_one(sql, [decision.to_string()], |row| row.get(0)).optional()?;
+            Ok(place.map(i64::unsigned_abs))
+        })
     }
 
     /// Long enough for another process to find the file free.
