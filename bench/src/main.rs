@@ -2,20 +2,17 @@
 //!
 //! `cargo xtask bench [FILTER]` runs the rows whose names contain `FILTER`, or all of them.
 
-mod cpu;
-mod floors;
 mod mandat_rows;
-mod order;
-mod pool;
-mod procurement;
 mod report;
-mod rounds;
 mod rules;
 mod tenuo_rows;
 
 use anyhow::{Context, Result, bail, ensure};
+use mandat_bench::{floors, rounds};
 use std::{env, time::Duration};
 
+/// If slow rows had longer rounds, the scheduler would interrupt more of theirs.
+const ROUND: Duration = Duration::from_millis(2);
 const RUN_TIME: Duration = Duration::from_secs(20);
 
 fn main() -> Result<()> {
@@ -38,6 +35,6 @@ fn main() -> Result<()> {
     rows.retain(|row| row.name.to_lowercase().contains(&filter));
     ensure!(!rows.is_empty(), "no row contains {filter:?}. The rows are:\n{}", names.join("\n"));
 
-    report::print(&rounds::interleave(rows, RUN_TIME)?);
+    report::print(&rounds::interleave(rows, ROUND, RUN_TIME)?);
     Ok(())
 }

@@ -1,11 +1,11 @@
 //! Mandat's rows. Each has a ledger of its own, and each call a proof of its own.
 
-use crate::order::{ACTION, Order, random_sku};
-use crate::pool::Pool;
-use crate::procurement::{Orderer, Organisation, ordering};
-use crate::rounds::Row;
 use crate::rules;
 use anyhow::{Result, ensure};
+use mandat_bench::order::{ACTION, Order, random_sku};
+use mandat_bench::pool::Pool;
+use mandat_bench::procurement::{Orderer, Organisation, ordering};
+use mandat_bench::rounds::Row;
 use std::{convert::Infallible, hint::black_box, mem::take, path::Path};
 
 pub const KNOWN: &str = "Mandat, known chain of 3 links";
@@ -40,7 +40,7 @@ pub fn on_memory() -> Result<Vec<Row>> {
 }
 
 pub fn on_sqlite(folder: &Path) -> Result<Vec<Row>> {
-    let sqlite = |file| Organisation::on_sqlite(&folder.join(file));
+    let sqlite = |file| Organisation::at(&folder.join(file));
     Ok(vec![
         known_chain(DURABLE, sqlite("decisions.db")?, 3, 0)?,
         guarded_call(DURABLE_GUARDED, sqlite("guarded.db")?)?,

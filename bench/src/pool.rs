@@ -3,7 +3,7 @@
 use anyhow::Result;
 use std::iter::repeat_with;
 
-const SIZE: usize = 64;
+pub const SIZE: usize = 64;
 
 pub struct Pool<T>(Vec<T>);
 

@@ -17,6 +17,7 @@ const MAPPING: &str = r#"{
 }"#;
 
 /// A ledger, and the key that it trusts.
+#[derive(Clone)]
 pub struct Organisation {
     pub ledger: Ledger,
     pub mapping: Mapping,
@@ -24,6 +25,7 @@ pub struct Organisation {
 }
 
 /// An ordering agent, which may buy one product.
+#[derive(Clone)]
 pub struct Orderer {
     pub mandate: Mandate,
     sku: String,
@@ -34,11 +36,12 @@ impl Organisation {
         Self::new(|root| Ledger::memory([root]))
     }
 
-    pub fn on_sqlite(path: &Path) -> Result<Self> {
-        Self::new(|root| Ledger::create(path, [root]))
+    /// In a SQLite file, or at a `postgres://` URL.
+    pub fn at(location: &Path) -> Result<Self> {
+        Self::new(|root| Ledger::create(location, [root]))
     }
 
-    fn new(create: impl FnOnce(PublicKey) -> Result<Ledger, mandat::Error>) -> Result<Self> {
+    pub fn new(create: impl FnOnce(PublicKey) -> Result<Ledger, mandat::Error>) -> Result<Self> {
         let key = Key::generate();
         Ok(Organisation { ledger: create(key.public())?, mapping: Mapping::parse(MAPPING)?, key })
     }
@@ -76,7 +79,17 @@ impl Organisation {
 
     /// A known chain of two links, whose children go through the ledger.
     pub fn negotiator(&self) -> Result<Mandate> {
-        Ok(self.ledger.issue(&self.key, procurement(3))?.delegate(negotiation("any"))?)
+        self.negotiator_of_depth(2)
+    }
+
+    /// The same, under a root that may have so many links below it.
+    pub fn negotiator_of_depth(&self, depth: u64) -> Result<Mandate> {
+        Ok(self.ledger.issue(&self.key, procurement(depth + 1))?.delegate(negotiation("any"))?)
+    }
+
+    /// A known chain of three links, which signs on the ledger's clock.
+    pub fn held_orderer(&self) -> Result<Orderer> {
+        Orderer::under(&self.negotiator()?)
     }
 
     /// A known chain of two links, whose children the ledger is not told of.

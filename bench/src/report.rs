@@ -1,11 +1,11 @@
 //! The Markdown table, and the targets under it.
 
-use crate::cpu;
-use crate::floors::{TRANSACTION, VERIFY};
 use crate::mandat_rows::{DURABLE, DURABLE_GUARDED, KNOWN, KNOWN_8, KNOWN_32, KNOWN_ONE};
 use crate::mandat_rows::{LARGE, NEW_LEAF, TEN_RULES, THOUSAND_RULES, UNSEEN};
-use crate::rounds::Timings;
 use crate::tenuo_rows::{DECODED, WIRE};
+use mandat_bench::cpu;
+use mandat_bench::floors::{TRANSACTION, VERIFY};
+use mandat_bench::rounds::Timings;
 
 const LEAST_SPEED_OVER_TENUO: f64 = 6.0;
 const MOST_TIME_OVER_VERIFY: f64 = 1.25;

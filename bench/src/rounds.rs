@@ -4,9 +4,6 @@ use anyhow::{Context, Result};
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-/// Every row's round is about this long. If slow rows had longer rounds, the scheduler would
-/// interrupt more of theirs.
-const ROUND_SECONDS: f64 = 0.002;
 const WARM_UP_ROUNDS: usize = 9;
 const WARM_UP_OPERATIONS: usize = 16;
 
@@ -31,6 +28,11 @@ impl Row {
             inputs.iter_mut().try_for_each(|input| operation(black_box(input)))?;
             Ok(start.elapsed().as_secs_f64() / count as f64)
         };
+        Row::timed(name, round)
+    }
+
+    /// For work that times itself: `round` runs so many operations, and returns their mean in seconds.
+    pub fn timed(name: &'static str, round: impl FnMut(usize) -> Result<f64> + 'static) -> Row {
         Row { name, round: Box::new(round) }
     }
 
@@ -39,9 +41,9 @@ impl Row {
     }
 
     /// Returns how many operations fill a round.
-    fn warm_up(&mut self) -> Result<usize> {
+    fn warm_up(&mut self, round: Duration) -> Result<usize> {
         let means = (0..WARM_UP_ROUNDS).map(|_| self.mean_of(WARM_UP_OPERATIONS));
-        Ok((ROUND_SECONDS / median(means.collect::<Result<_>>()?)).ceil() as usize)
+        Ok((round.as_secs_f64() / median(means.collect::<Result<_>>()?)).ceil() as usize)
     }
 }
 
@@ -59,9 +61,9 @@ impl Timings {
     }
 }
 
-/// Gives every row a round, in a new order each time, until `run_time` is over.
-pub fn interleave(mut rows: Vec<Row>, run_time: Duration) -> Result<Timings> {
-    let counts = rows.iter_mut().map(Row::warm_up).collect::<Result<Vec<_>>>()?;
+/// Gives every row a round of about the same length, in a new order each time, until `run_time` is over.
+pub fn interleave(mut rows: Vec<Row>, round: Duration, run_time: Duration) -> Result<Timings> {
+    let counts = rows.iter_mut().map(|row| row.warm_up(round)).collect::<Result<Vec<_>>>()?;
     let mut means = vec![Vec::new(); rows.len()];
     let mut turns: Vec<_> = (0..rows.len()).collect();
     let mut rounds = 0;

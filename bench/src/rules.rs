@@ -1,8 +1,8 @@
 //! A policy with ten rules for each of some actions.
 
-use crate::order::{ACTION, CATEGORY};
 use anyhow::Result;
 use mandat::Bundle;
+use mandat_bench::order::{ACTION, CATEGORY};
 use serde_json::{Map, Value, json};
 
 /// The first action is the one that is called.

@@ -3,10 +3,10 @@
 //! Its warrants constrain arguments where mandates constrain facts. They have no counterpart for
 //! the budget, the uses, the purpose or `delegate_only`, and no nonce or decision is stored.
 
-use crate::order::{ACTION, CATEGORY, Order, random_sku};
-use crate::pool::Pool;
-use crate::rounds::Row;
 use anyhow::Result;
+use mandat_bench::order::{ACTION, CATEGORY, Order, random_sku};
+use mandat_bench::pool::Pool;
+use mandat_bench::rounds::Row;
 use std::{collections::HashMap, hint::black_box, rc::Rc, time::Duration};
 use tenuo::wire::{WarrantStack, decode_stack, encode_stack};
 use tenuo::{
