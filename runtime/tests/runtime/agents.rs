@@ -2,7 +2,7 @@
 
 use crate::bundle::rule;
 use crate::forger::Holder;
-use crate::scene::{Scene, on_both_ledgers, outcome, verdict};
+use crate::scene::{Scene, on_every_store, outcome, verdict};
 use mandat::Key;
 use serde_json::json;
 
@@ -17,7 +17,7 @@ fn registered(scene: &Scene, version: &str) -> Holder {
 
 #[test]
 fn a_decision_names_the_agents_with_the_versions_of_their_keys() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (old, new) = (registered(scene, "1.0"), registered(scene, "2.0"));
         let decision = json!(scene.pay(&old.child_for(&new.key, json!({})), 1).decide());
         assert_eq!(decision["agent"], json!({"id": "agent:buyer", "version": "2.0"}));
@@ -34,7 +34,7 @@ fn a_decision_names_the_agents_with_the_versions_of_their_keys() {
 
 #[test]
 fn a_rule_follows_an_agent_into_its_children_and_an_exception_does_not() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (old, new) = (registered(scene, "1.0"), registered(scene, "2.0"));
         let holders = [&old, &old.child(json!({})), &new, &scene.root(json!({}))];
         let allowed = || holders.map(|it| scene.pay(it, 1).decide().is_allowed());
@@ -50,7 +50,7 @@ fn a_rule_follows_an_agent_into_its_children_and_an_exception_does_not() {
 #[test]
 fn a_block_stops_every_chain_below_it_from_the_next_dispatch_until_it_is_lifted() {
     for name in ["team:plant-7", "agent:buyer"] {
-        on_both_ledgers(|scene| {
+        on_every_store(|scene| {
             let pay = scene.pay(&registered(scene, "1").child_for(&Key::generate(), json!({})), 1);
             let reserved = pay.reserve();
             scene.ledger.block(name).unwrap();

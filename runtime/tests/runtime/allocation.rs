@@ -1,7 +1,7 @@
 //! Capacity that is shared, set aside, overrun and returned.
 
 use crate::forger::{Holder, budget, patched, uses};
-use crate::scene::{START, on_both_ledgers, outcome};
+use crate::scene::{START, on_every_store, outcome};
 use mandat::{Draft, Outcome};
 use serde_json::json;
 
@@ -9,7 +9,7 @@ const TOO_LITTLE: &str = "ALLOCATION_EXCEEDS_REMAINING";
 
 #[test]
 fn an_allocation_is_for_its_subtree_alone_and_repeating_it_changes_nothing() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let child = scene.allocated(&root, budget(60));
         assert_eq!(scene.allocate(&child), "ok");
@@ -28,7 +28,7 @@ fn an_allocation_is_for_its_subtree_alone_and_repeating_it_changes_nothing() {
 
 #[test]
 fn allocating_a_child_that_has_spent_sets_aside_only_what_it_has_left() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let child = root.child(budget(100));
         scene.pay(&child, 70).spend();
@@ -39,7 +39,7 @@ fn allocating_a_child_that_has_spent_sets_aside_only_what_it_has_left() {
 
 #[test]
 fn a_nested_allocation_comes_out_of_the_nearest_one_above() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let middle = scene.allocated(&root, budget(60));
         scene.pay(&root, 40).spend();
@@ -52,7 +52,7 @@ fn a_nested_allocation_comes_out_of_the_nearest_one_above() {
 
 #[test]
 fn an_allocation_through_a_shared_link_needs_room_in_it_and_above_it() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let shared = root.child(budget(50));
         let leaf = scene.allocated(&shared, budget(30));
@@ -66,7 +66,7 @@ fn an_allocation_through_a_shared_link_needs_room_in_it_and_above_it() {
 
 #[test]
 fn each_meter_is_allocated_by_itself_and_only_if_the_child_states_it() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(uses(3));
         let (money, calls) = (scene.allocated(&root, budget(90)), scene.allocated(&root, uses(2)));
         scene.allocated(&root, json!({}));
@@ -80,7 +80,7 @@ fn each_meter_is_allocated_by_itself_and_only_if_the_child_states_it() {
 
 #[test]
 fn an_allocation_or_a_call_takes_from_every_meter_or_from_none() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(uses(2));
         scene.pay(&root, 0).spend();
         assert_eq!(scene.allocate(&root.child(patched(budget(10), uses(2)))), TOO_LITTLE);
@@ -92,7 +92,7 @@ fn an_allocation_or_a_call_takes_from_every_meter_or_from_none() {
 #[test]
 fn what_is_unused_returns_on_expiry_or_revocation_and_what_is_in_flight_does_not() {
     for ending in ["expiry", "id", "key", "parent"] {
-        on_both_ledgers(|scene| {
+        on_every_store(|scene| {
             let root = scene.root(uses(10));
             let terms = patched(patched(budget(60), uses(5)), json!({"expires_at": START + 100}));
             let parent = root.child(json!({}));
@@ -117,7 +117,7 @@ fn what_is_unused_returns_on_expiry_or_revocation_and_what_is_in_flight_does_not
 
 #[test]
 fn a_call_sees_all_that_has_returned_however_much_expired_at_once() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         for _ in 0..50 {
             scene.allocated(&root, patched(budget(1), json!({"expires_at": START + 10})));
@@ -130,7 +130,7 @@ fn a_call_sees_all_that_has_returned_however_much_expired_at_once() {
 
 #[test]
 fn a_commit_for_less_returns_the_rest_and_one_for_more_is_an_overrun() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let (less, more) = (scene.pay(&root, 30).start(), scene.pay(&root, 30).start());
         scene.commit_for(less, 10);
@@ -143,7 +143,7 @@ fn a_commit_for_less_returns_the_rest_and_one_for_more_is_an_overrun() {
 
 #[test]
 fn nothing_spends_under_a_link_that_an_overrun_took_below_zero() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let [first, second] = [(); 2].map(|()| scene.allocated(&root, budget(40)));
         let [small, large] = [(); 2].map(|()| scene.pay(&first, 20).start());
@@ -162,7 +162,7 @@ fn nothing_spends_under_a_link_that_an_overrun_took_below_zero() {
 
 #[test]
 fn delegating_through_a_ledger_allocates_unless_asked_to_share() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let mandate = scene.ledger.hold(&root.chain, root.key.clone()).unwrap();
         let draft = || Draft::new("agent:child").max_budget("60");
@@ -177,7 +177,7 @@ fn delegating_through_a_ledger_allocates_unless_asked_to_share() {
 
 #[test]
 fn a_balance_is_a_decimal_for_money_a_number_for_uses_and_any_for_no_limit() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         assert_eq!(outcome(scene.ledger.balance(root.id)), "NOT_FOUND");
         let child = scene.allocated(&root, uses(2));

@@ -1,7 +1,7 @@
 //! Calls that need people's signatures as well as the holder's.
 
 use crate::forger::{ABSENT, Holder, approval, patched, with_wrong_signature};
-use crate::scene::{END, Request, START, Scene, count, on_both_ledgers, verdict};
+use crate::scene::{END, Request, START, Scene, count, on_every_store, verdict};
 use mandat::{Digest, Effect, Key, Time};
 use serde_json::{Value, json};
 
@@ -28,7 +28,7 @@ fn approved<'s>(pay: &Request<'s>, by: &[&Key]) -> Request<'s> {
 
 #[test]
 fn a_rule_covers_its_actions_above_its_amount() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         for (actions, above, euros, expected) in [
             (json!(["pay"]), "10", "10.00", "allow"),
             (json!(["pay"]), "10", "10.000000001", "APPROVAL_REQUIRED"),
@@ -44,7 +44,7 @@ fn a_rule_covers_its_actions_above_its_amount() {
 
 #[test]
 fn each_approver_counts_once_and_waiting_takes_no_capacity() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let [a, b, c, stranger] = [(); 4].map(|()| Key::generate());
         let root = scene.root(rule(&[&a, &b, &c], json!({"required": 2})));
         let pay = scene.pay(&root, 10);
@@ -57,7 +57,7 @@ fn each_approver_counts_once_and_waiting_takes_no_capacity() {
 
 #[test]
 fn the_rules_of_all_links_apply() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let [a, b] = [(); 2].map(|()| Key::generate());
         let pay = scene.pay(&needing(scene, &a).child(rule(&[&b], json!({}))), 1);
         assert_eq!(approved(&pay, &[&a]).verdict(), "APPROVAL_REQUIRED");
@@ -68,7 +68,7 @@ fn the_rules_of_all_links_apply() {
 
 #[test]
 fn a_holder_a_revoked_key_and_an_expired_or_unrelated_approval_do_not_count() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let [person, holder, revoked] = [(); 3].map(|()| Key::generate());
         scene.ledger.revoke(revoked.public()).unwrap();
         let root = scene.root(rule(&[&person, &holder, &revoked], json!({})));
@@ -92,7 +92,7 @@ fn a_holder_a_revoked_key_and_an_expired_or_unrelated_approval_do_not_count() {
 
 #[test]
 fn one_approval_sent_with_three_identical_calls_allows_one() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let person = Key::generate();
         let pay = approved(&scene.pay(&needing(scene, &person), 1), &[&person]);
         let verdicts = scene.race(&[(); 3].map(|()| pay.text()));
@@ -102,7 +102,7 @@ fn one_approval_sent_with_three_identical_calls_allows_one() {
 
 #[test]
 fn an_approval_stays_with_its_reservation_through_a_retry_and_a_release() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let person = Key::generate();
         let pay = scene.pay(&needing(scene, &person), 1).proof(json!({"idempotency_key": "k"}));
         let pay = approved(&pay, &[&person]);
@@ -115,7 +115,7 @@ fn an_approval_stays_with_its_reservation_through_a_retry_and_a_release() {
 
 #[test]
 fn an_approver_revoked_after_the_allow_stops_the_call_on_every_path() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let person = Key::generate();
         let [first, second] = [(); 2].map(|()| {
             let pay = scene.pay(&needing(scene, &person), 1).proof(json!({"idempotency_key": "k"}));

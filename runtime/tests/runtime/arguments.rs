@@ -1,7 +1,7 @@
 //! Limits on arguments and attributes, on the values that have fooled other gates.
 
 use crate::forger::ABSENT;
-use crate::scene::{Scene, on_both_ledgers};
+use crate::scene::{Scene, on_every_store};
 use serde_json::{Value, json};
 
 const REFUSED: &str = "ARGUMENT_NOT_ALLOWED";
@@ -26,7 +26,7 @@ fn assert_divides(scene: &Scene, matcher: Value, allowed: Value, refused: Value)
 
 #[test]
 fn a_path_is_under_a_folder_by_whole_segments_and_never_by_climbing() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let inside = json!(["/srv/data", "/srv/data/", "/srv//data/./a.txt", "/srv/data/..a"]);
         let outside = json!([
             "/srv/data2",
@@ -47,7 +47,7 @@ fn a_path_is_under_a_folder_by_whole_segments_and_never_by_climbing() {
 
 #[test]
 fn a_url_is_judged_by_its_parsed_host_and_path() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let inside = json!(["https://example.com/v1", "HTTPS://EXAMPLE.com:443/v1/a?b=../c#d"]);
         let outside = json!([
             "https://example.com.example.org/v1",
@@ -109,7 +109,7 @@ fn a_value_with_two_readings_is_refused() {
 
 #[test]
 fn once_an_action_is_constrained_an_argument_that_is_not_named_is_denied() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(limiting(json!({"to": {"equals": "ann"}, "body": "any"})));
         let pay = scene.pay(&root.child(json!({})), 0);
         for (args, expected) in [
@@ -129,7 +129,7 @@ fn once_an_action_is_constrained_an_argument_that_is_not_named_is_denied() {
 
 #[test]
 fn a_refused_argument_is_in_no_decision_and_no_event() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(limiting(json!({"to": {"each": {"mail_domain": "example.com"}}})));
         let args = json!({"to": ["ann@example.com", "confidential@example.org"]});
         let decision = scene.pay(&root, 0).args(args).decide();
@@ -141,7 +141,7 @@ fn a_refused_argument_is_in_no_decision_and_no_event() {
 
 #[test]
 fn a_limited_attribute_must_match_at_the_decision_and_at_dispatch() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({"constraints": {"attributes": {"region": {"glob": "eu-*"}}}}));
         let pay = scene.pay(&root.child(json!({})), 1);
         let within = |region| pay.clone().attributes(json!({"region": region, "other": 1}));
@@ -182,7 +182,7 @@ mod links {
     #[test]
     fn a_link_must_stay_inside_even_for_a_new_file_or_a_folder_that_is_a_link() {
         let (_top, at) = folders();
-        on_both_ledgers(|scene| {
+        on_every_store(|scene| {
             for folder in ["data", "alias"] {
                 let all =
                     |paths: &[&str]| paths.iter().map(|it| at(&format!("{folder}/{it}"))).collect();
@@ -206,7 +206,7 @@ mod links {
     #[test]
     fn a_child_cannot_name_a_link_as_its_folder_or_as_a_value() {
         let (_top, at) = folders();
-        on_both_ledgers(|scene| {
+        on_every_store(|scene| {
             let root = scene.root(limiting(json!({"it": {"under": at("data")}})));
             for matcher in [json!({"under": at("data/out")}), json!({"equals": at("data/out/key")})]
             {
@@ -219,7 +219,7 @@ mod links {
 
     #[test]
     fn a_link_that_is_made_after_the_decision_stops_the_dispatch() {
-        on_both_ledgers(|scene| {
+        on_every_store(|scene| {
             let (_top, at) = folders();
             let root = scene.root(limiting(json!({"it": {"each": {"under": at("data")}}})));
             let write = scene.pay(&root, 0).args(json!({"it": [at("data/in/a"), at("data/new")]}));

@@ -1,7 +1,7 @@
 //! The procurement tree, and the attacks on it.
 
 use crate::forger::{Holder, approval, budget, uses};
-use crate::scene::{END, Request, START, Scene, at_once, count, on_both_ledgers, verdict};
+use crate::scene::{END, Request, START, Scene, at_once, count, on_every_store, verdict};
 use mandat::{Key, Outcome, State};
 use serde_json::{Value, json};
 
@@ -48,7 +48,7 @@ fn order<'s>(scene: &'s Scene, holder: &Holder) -> Request<'s> {
 
 #[test]
 fn the_ordering_agent_buys_once_and_does_nothing_else() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let Procurement { root, research, negotiation, ordering } = procurement(scene);
         let free = json!({"amount": null, "unit_price": null, "destination": null});
         let search = |holder| order(scene, holder).action("catalog.search").facts(free.clone());
@@ -67,7 +67,7 @@ fn the_ordering_agent_buys_once_and_does_nothing_else() {
 }
 
 fn assert_children_refused(cases: &[(Value, &str)]) {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = procurement(scene).root;
         for (terms, code) in cases {
             let child = root.child(terms.clone());
@@ -95,7 +95,7 @@ fn a_child_cannot_widen_a_resource_by_a_wildcard_or_a_shared_prefix() {
 
 #[test]
 fn siblings_cannot_clone_capacity_one_after_the_other() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         for (terms, euros, code) in
             [(budget(100), 100, "BUDGET_EXCEEDED"), (uses(1), 0, "USES_EXHAUSTED")]
         {
@@ -110,7 +110,7 @@ fn siblings_cannot_clone_capacity_one_after_the_other() {
 
 #[test]
 fn siblings_cannot_clone_capacity_at_the_same_moment() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         for (terms, euros, code) in
             [(budget(100), 10, "BUDGET_EXCEEDED"), (uses(10), 0, "USES_EXHAUSTED")]
         {
@@ -137,7 +137,7 @@ fn a_child_cannot_start_before_its_parent_or_end_after_it() {
 
 #[test]
 fn depth_cannot_be_laundered() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let ordering = procurement(scene).ordering;
         for terms in [json!({}), json!({"constraints": {"max_delegation_depth": 2}})] {
             let child = ordering.child_for(&ordering.key, terms);
@@ -160,7 +160,7 @@ fn an_unknown_constraint_is_refused_and_never_skipped() {
 
 #[test]
 fn revoking_an_ancestor_stops_a_call_even_between_decision_and_dispatch() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let Procurement { root, negotiation, ordering, .. } = procurement(scene);
         let buy = order(scene, &ordering);
         let id = buy.reserve();
@@ -174,7 +174,7 @@ fn revoking_an_ancestor_stops_a_call_even_between_decision_and_dispatch() {
 
 #[test]
 fn neither_a_mandate_nor_a_proof_works_at_another_audience() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({"audiences": ["gate:a", "gate:b"]}));
         let [a, b, c] = ["gate:a", "gate:b", "gate:c"].map(|name| scene.at_gate(name));
         let for_a = a.pay(&root, 1).text();
@@ -190,7 +190,7 @@ fn neither_a_mandate_nor_a_proof_works_at_another_audience() {
 
 #[test]
 fn a_worker_that_dies_before_the_commit_is_not_followed_by_a_second_purchase() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = procurement(scene).root;
         let permit = scene.ledger.begin(&order(scene, &root.child(json!({}))).typed()).unwrap();
         let id = permit.reservation();
@@ -207,7 +207,7 @@ fn a_worker_that_dies_before_the_commit_is_not_followed_by_a_second_purchase() {
 
 #[test]
 fn of_workers_that_send_the_same_nonce_one_is_allowed() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let nonce = json!({"nonce": "the-very-same-nonce"});
         let verdicts =
@@ -220,7 +220,7 @@ fn of_workers_that_send_the_same_nonce_one_is_allowed() {
 
 #[test]
 fn an_allow_serves_only_the_exact_call_that_was_decided() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let Procurement { root, ordering, .. } = procurement(scene);
         let buy = order(scene, &ordering);
         for other in [
@@ -241,7 +241,7 @@ fn an_allow_serves_only_the_exact_call_that_was_decided() {
 
 #[test]
 fn an_approval_does_not_survive_a_change_of_amount() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let person = Key::generate();
         let rule = json!({"actions": "any", "approvers": [person.public()], "required": 1});
         let pay = scene.pay(&scene.root(json!({"constraints": {"approval": [rule]}})), 40);

@@ -1,7 +1,7 @@
 //! Windows, and clocks that jump.
 
 use crate::forger::{approval, budget, patched};
-use crate::scene::{END, START, on_both_ledgers};
+use crate::scene::{END, START, on_every_store};
 use mandat::{Key, Time};
 use serde_json::json;
 
@@ -9,7 +9,7 @@ const TEN_YEARS: u64 = 10 * 365 * 86_400;
 
 #[test]
 fn a_mandate_is_active_from_not_before_until_just_before_expires_at() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let window = json!({"not_before": START + 10, "expires_at": START + 20});
         let pay = scene.pay(&scene.root(json!({})).child(window).child(json!({})), 1);
         for (second, expected) in
@@ -24,7 +24,7 @@ fn a_mandate_is_active_from_not_before_until_just_before_expires_at() {
 #[test]
 fn no_proof_is_accepted_twice_when_the_clock_steps_back() {
     for jump in [1, 121, 1000, TEN_YEARS] {
-        on_both_ledgers(|scene| {
+        on_every_store(|scene| {
             let root = scene.root(json!({"expires_at": END + TEN_YEARS}));
             let call = scene.pay(&root, 1).text();
             assert_eq!(scene.verdict(&call), "allow");
@@ -38,7 +38,7 @@ fn no_proof_is_accepted_twice_when_the_clock_steps_back() {
 
 #[test]
 fn no_proof_is_accepted_twice_after_many_idle_gaps() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({"expires_at": END + TEN_YEARS}));
         let times = (0..40).map(|step| Time(START + step * 1000));
         let used = times.map(|time| {
@@ -56,7 +56,7 @@ fn no_proof_is_accepted_twice_after_many_idle_gaps() {
 
 #[test]
 fn no_approval_is_used_twice_when_the_clock_steps_back() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let person = Key::generate();
         let rule = json!({"actions": "any", "approvers": [person.public()], "required": 1});
         let pay = scene.pay(&scene.root(json!({"constraints": {"approval": [rule]}})), 1);
@@ -72,7 +72,7 @@ fn no_approval_is_used_twice_when_the_clock_steps_back() {
 
 #[test]
 fn no_capacity_appears_when_the_clock_steps_back() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let child = scene.allocated(&root, patched(budget(60), json!({"expires_at": START + 500})));
         let pay = scene.pay(&root, 40);
@@ -89,7 +89,7 @@ fn no_capacity_appears_when_the_clock_steps_back() {
 
 #[test]
 fn a_clock_that_ran_years_ahead_does_not_stop_the_ledger_once_it_is_set_right() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({"expires_at": END + TEN_YEARS}));
         for time in [START, START + TEN_YEARS, START + TEN_YEARS + 1000, START + 5] {
             scene.clock.set(Time(time));

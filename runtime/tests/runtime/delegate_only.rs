@@ -1,7 +1,7 @@
 //! Actions that a holder may pass on but not call.
 
 use crate::forger::Holder;
-use crate::scene::{Scene, on_both_ledgers};
+use crate::scene::{Scene, on_every_store};
 use mandat::Key;
 use serde_json::{Value, json};
 
@@ -15,7 +15,7 @@ fn pay_by_name() -> Value {
 
 #[test]
 fn the_holder_calls_its_other_actions_but_not_the_marked_one() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let broker = broker(scene, json!("any"));
         assert_eq!(scene.pay(&broker, 1).verdict(), "ACTION_NOT_ALLOWED");
         assert_eq!(scene.pay(&broker, 1).action("ask").verdict(), "allow");
@@ -24,7 +24,7 @@ fn the_holder_calls_its_other_actions_but_not_the_marked_one() {
 
 #[test]
 fn a_child_gets_it_only_by_name_and_only_with_a_listed_key() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let payer = Key::generate();
         let broker = broker(scene, json!([payer.public()]));
         let silent = broker.child_for(&payer, json!({}));
@@ -42,7 +42,7 @@ fn a_child_gets_it_only_by_name_and_only_with_a_listed_key() {
 
 #[test]
 fn at_any_depth_only_a_listed_key_calls_it_and_never_the_holders_own() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let [first, second] = [(); 2].map(|()| Key::generate());
         let listed = broker(scene, json!([first.public(), second.public()]));
         let payer = listed.child_for(&first, pay_by_name());
@@ -63,7 +63,7 @@ fn at_any_depth_only_a_listed_key_calls_it_and_never_the_holders_own() {
 
 #[test]
 fn any_does_not_name_a_marked_action() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let marked = json!({"actions": ["pay"], "to": "any"});
         let broker = scene.root(json!({"actions": "any", "delegate_only": marked}));
         let child = broker.child(json!({"actions": "any"}));
@@ -75,7 +75,7 @@ fn any_does_not_name_a_marked_action() {
 
 #[test]
 fn only_actions_that_the_same_link_lists_can_be_marked() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let marked = json!({"delegate_only": {"actions": ["pay"], "to": "any"}});
         assert_eq!(scene.pay(&scene.root(json!({})).child(marked), 1).verdict(), "MALFORMED");
     });

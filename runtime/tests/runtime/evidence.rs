@@ -1,7 +1,7 @@
 //! The hash chain, its checkpoints and exports, and receipts.
 
 use crate::forger::with_wrong_signature;
-use crate::scene::{Scene, on_both_ledgers, outcome};
+use crate::scene::{Scene, on_every_store, outcome};
 use mandat::json::Value;
 use mandat::{
     Audit, AuditReport, Checkpoint, Effect, Error, Key, LogEntry, LogHead, Receipt, SINK,
@@ -41,7 +41,7 @@ fn rehashed(events: impl Iterator<Item = String>) -> Vec<LogEntry> {
 
 #[test]
 fn any_event_that_is_edited_removed_or_reordered_is_found() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (log, kept) = history(scene);
         let report = scene.ledger.verify_log(Some(&kept.text), &[scene.org.public()]).unwrap();
         assert_eq!((report.last, report.signed_through), (log.len() as u64, kept.sequence));
@@ -59,7 +59,7 @@ fn any_event_that_is_edited_removed_or_reordered_is_found() {
 
 #[test]
 fn a_log_that_was_hashed_or_signed_anew_is_found_by_a_checkpoint_or_its_signer() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (log, kept) = history(scene);
         let edited = || log.iter().map(|entry| entry.event.replace("\"11\"", "\"1\""));
         assert_eq!(audit(&rehashed(edited()), None), "rewritten");
@@ -83,7 +83,7 @@ fn a_log_that_was_hashed_or_signed_anew_is_found_by_a_checkpoint_or_its_signer()
 
 #[test]
 fn a_cut_tail_or_another_log_is_found_by_a_checkpoint_that_was_kept() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (log, kept) = history(scene);
         let cut = &log[..kept.sequence as usize - 1];
         assert_eq!([audit(cut, None), audit(cut, Some(&kept))], ["ok", "cut_short"]);
@@ -115,7 +115,7 @@ fn a_change_in_the_file_is_found_and_never_signed() {
 
 #[test]
 fn a_sink_that_stops_before_it_acknowledges_loses_nothing() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (log, kept) = history(scene);
         let (ledger, mut file) = (&scene.ledger, Vec::new());
         for round in 0.. {
@@ -150,7 +150,7 @@ fn a_sequence_at_the_end_of_its_range_is_refused_without_a_panic() {
 
 #[test]
 fn a_class_stops_while_its_sink_is_too_far_behind() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         scene.govern(json!({"sink": "siem", "risk": {"critical": {"max_backlog": 2}}}));
         let (ledger, root) = (&scene.ledger, scene.root(json!({"actions": "any"})));
         let verdicts = || [scene.pay(&root, 1).verdict(), scene.search(&root).verdict()];
@@ -179,7 +179,7 @@ fn refusals_of_strangers_join_the_chain_once_with_a_count_of_those_lost() {
 
 #[test]
 fn a_third_party_checks_a_receipt_which_shows_no_limit_attribute_or_argument() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (notary, args) = (Key::generate(), json!({"to": "confidential"}));
         let pay = scene.pay(&scene.root(json!({})), 101).args(args.clone());
         let decision = pay.attributes(json!({"rating": "confidential"})).decide();

@@ -1,7 +1,7 @@
 //! A fact is a value, `null` or absent, and each has its own meaning against what a link states.
 
 use crate::forger::ABSENT;
-use crate::scene::on_both_ledgers;
+use crate::scene::on_every_store;
 use mandat::{Key, Mapping};
 use serde_json::{Value, json};
 
@@ -17,7 +17,7 @@ fn a_named_fact_follows_the_table() {
             "DESTINATION_NOT_ALLOWED",
         ),
     ];
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         for (fact, state, refused) in dimensions {
             let (any, omitted) = (scene.root(state(json!("any"))), scene.root(json!({})));
             let listed = scene.root(state(json!(["a", "b"])));
@@ -74,7 +74,7 @@ fn money_follows_the_table() {
         (price, json!({}), "FACT_MISSING"),
         (json!({"max_unit_price": "any"}), json!({}), "allow"),
     ];
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         for (constraints, facts, expected) in &cases {
             let root = scene.root(json!({"constraints": constraints}));
             let verdict = scene.pay(&root, 1).facts(facts.clone()).verdict();
@@ -85,7 +85,7 @@ fn money_follows_the_table() {
 
 #[test]
 fn a_purpose_follows_the_table_but_is_never_null() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let roots = [json!(["a"]), json!("any"), json!(ABSENT)]
             .map(|set| scene.root(json!({"purposes": set})));
         for (purpose, expected) in [
@@ -102,7 +102,7 @@ fn a_purpose_follows_the_table_but_is_never_null() {
 
 #[test]
 fn a_cost_that_is_negative_or_not_a_decimal_is_never_free_or_a_refund() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         scene.pay(&root, 10).spend();
         for amount in [json!("-1"), json!("NaN"), json!(""), json!("1e1"), json!(1), json!(true)] {
@@ -115,7 +115,7 @@ fn a_cost_that_is_negative_or_not_a_decimal_is_never_free_or_a_refund() {
 
 #[test]
 fn a_resource_is_contained_by_whole_segments_only() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene
             .root(json!({"resources": ["srv/data", "srv/data-old/x", "srv/data!", "caf\u{e9}"]}));
         for (resource, expected) in [
@@ -140,7 +140,7 @@ fn a_resource_is_contained_by_whole_segments_only() {
 
 #[test]
 fn an_argument_cannot_climb_out_of_its_place_in_a_resource() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({"resources": ["srv/data"]}));
         let holder = scene.ledger.hold(&root.chain, root.key).unwrap();
         for (template, name, allowed) in [

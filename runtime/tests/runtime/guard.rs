@@ -1,6 +1,6 @@
 //! A guard signs, authorizes, dispatches, runs and settles.
 
-use crate::scene::{Scene, denial, on_both_ledgers, outcome};
+use crate::scene::{Scene, denial, on_every_store, outcome};
 use mandat::{
     Amount, Attempt, Draft, Error, Facts, Guard, GuardError, Key, Mandate, Mapping, PublicKey,
     Reason, Signer, State,
@@ -44,7 +44,7 @@ fn unsettled(scene: &Scene) -> Vec<State> {
 
 #[test]
 fn a_tool_runs_dispatched_knows_its_reservation_and_is_committed() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (buyer, ledger) = (buyer(scene), scene.ledger.clone());
         let pay =
             scene.ledger.guard("pay", move |_: Value, run| ledger.reservation(run.reservation));
@@ -57,7 +57,7 @@ fn a_tool_runs_dispatched_knows_its_reservation_and_is_committed() {
 
 #[test]
 fn an_error_or_a_panic_in_the_tool_holds_the_call() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let buyer = buyer(scene);
         let failed = guarded(scene, || Err("timed out")).call(&buyer, json!({"euros": 10}));
         assert!(matches!(failed, Err(GuardError::Tool("timed out"))));
@@ -74,7 +74,7 @@ fn an_error_or_a_panic_in_the_tool_holds_the_call() {
 
 #[test]
 fn only_an_error_that_means_nothing_happened_releases() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let buyer = buyer(scene);
         let tools: [(fn() -> Answer, _); 2] = [(|| Err("declined"), "100"), (|| Err("lost"), "90")];
         for (tool, expected) in tools {
@@ -87,7 +87,7 @@ fn only_an_error_that_means_nothing_happened_releases() {
 
 #[test]
 fn a_read_only_tool_passes_money_limits_and_is_released_on_an_error() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let limits = draft().max_unit_price("1").destinations(["plant:7"]).max_uses(1);
         let buyer = scene.ledger.issue(&scene.org, limits).unwrap();
         let read =
@@ -100,7 +100,7 @@ fn a_read_only_tool_passes_money_limits_and_is_released_on_an_error() {
 
 #[test]
 fn the_final_amount_can_come_from_the_result() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let buyer = buyer(scene);
         let guard = guarded(scene, || Ok(7)).final_amount(|total| Amount::from(*total));
         guard.call(&buyer, json!({"euros": 50})).unwrap();
@@ -110,7 +110,7 @@ fn the_final_amount_can_come_from_the_result() {
 
 #[test]
 fn a_tool_does_not_run_without_its_facts_or_a_mandate() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let buyer = buyer(scene);
         let unmapped = || guarded(scene, must_not_run).mapping(Mapping::default());
         assert_eq!(denial(unmapped().call(&buyer, json!({}))), "FACT_MISSING");
@@ -133,7 +133,7 @@ fn a_tool_does_not_run_without_its_facts_or_a_mandate() {
 
 #[test]
 fn a_framework_that_retries_a_finished_call_does_not_run_it_again() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (buyer, runs) = (buyer(scene), Arc::new(AtomicU32::new(0)));
         let tool = move |_: Value, _| Ok::<_, ()>(runs.fetch_add(1, Ordering::SeqCst));
         let guard = scene.ledger.guard("pay", tool).mapping(priced());
@@ -155,7 +155,7 @@ fn a_tool_gets_only_the_values_that_were_checked() {
         #[serde(skip)]
         unchecked: u32,
     }
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let buyer = buyer(scene);
         let echo =
             scene.ledger.guard("pay", |order: Order, _| Ok::<_, ()>(order)).mapping(priced());
@@ -168,7 +168,7 @@ fn a_tool_gets_only_the_values_that_were_checked() {
 
 #[test]
 fn what_an_agent_is_told_shows_no_allowed_set_and_no_balance() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let limits = draft().max_budget("73.19").counterparties(["secret-supplier"]);
         let buyer = scene.ledger.issue(&scene.org, limits).unwrap();
         let mapping = r#"{"amount": "500", "currency": "EUR", "counterparty": "{to}"}"#;
@@ -204,7 +204,7 @@ impl Signer for RemoteKey {
 
 #[test]
 fn a_key_can_live_elsewhere_and_its_failure_denies() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let key = RemoteKey(Key::generate(), AtomicU32::new(1));
         let keyless = scene.ledger.issue(&scene.org, draft().proof_key(key.public())).unwrap();
         assert!(keyless.clone().with_key(Key::generate()).is_err());
@@ -222,7 +222,7 @@ fn a_key_can_live_elsewhere_and_its_failure_denies() {
 
 #[test]
 fn the_signer_fills_in_a_purpose_only_if_there_is_exactly_one() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let two = scene.ledger.issue(&scene.org, draft().purposes(["a", "b"])).unwrap();
         let one = two.share(Draft::new("agent:child").purposes(["a"])).unwrap();
         assert_eq!(guarded(scene, || Ok(1)).call(&one, json!({"euros": 1})).unwrap(), 1);

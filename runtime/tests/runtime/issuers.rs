@@ -3,7 +3,7 @@
 use crate::bundle::quorum;
 use crate::forger::{approval, budget, patched};
 use crate::requests::approve;
-use crate::scene::{END, Scene, on_both_ledgers, outcome, ttl};
+use crate::scene::{END, Scene, on_every_store, outcome, ttl};
 use mandat::Key;
 use serde_json::{Value, json};
 
@@ -11,7 +11,7 @@ const DENIED: &str = "POLICY_DENIED";
 
 #[test]
 fn a_root_must_fit_one_entry_of_its_signer_when_it_is_issued_and_at_every_call() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (earlier, unlisted) = (scene.root(budget(101)), Key::generate());
         scene.pay(&earlier, 1).spend();
         scene.ledger.add_root(unlisted.public()).unwrap();
@@ -46,7 +46,7 @@ fn a_root_must_fit_one_entry_of_its_signer_when_it_is_issued_and_at_every_call()
 
 #[test]
 fn a_large_root_needs_a_second_signature_by_someone_who_is_no_party_to_it() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let person = Key::generate();
         let approvers = [person.public(), scene.org.public()];
         let rule =
@@ -78,7 +78,7 @@ fn a_large_root_needs_a_second_signature_by_someone_who_is_no_party_to_it() {
 
 #[test]
 fn a_second_signature_approves_no_call() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let person = Key::generate();
         let rule = patched(json!({"actions": "any"}), quorum(&person));
         scene.govern(json!({"second_signatures": [rule]}));
@@ -107,7 +107,7 @@ fn with_template(scene: &Scene) -> impl Fn(Value) -> Result<mandat::Draft, manda
 
 #[test]
 fn a_template_gives_a_draft_for_sound_parameters_only() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let buyer = with_template(scene);
         let draft = buyer(json!({"suppliers": ["A", "B"], "user": "a/b", "budget": 12.5})).unwrap();
         let has = json!(scene.ledger.issue(&scene.org, draft).unwrap().authority());
@@ -147,7 +147,7 @@ fn a_template_parameter_cannot_lift_the_limit_that_it_stands_in() {
 
 #[test]
 fn policy_can_require_that_every_link_and_subject_is_registered() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         scene.govern(json!({"require": {"registered_links": true}}));
         let root = scene.root(json!({"subject": "agent:root"}));
         let child = root.child(json!({"subject": "agent:child"}));

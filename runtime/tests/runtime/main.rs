@@ -33,6 +33,7 @@ mod revocation;
 mod rollout;
 mod scene;
 mod schema;
+mod slips;
 mod snapshots;
 mod sqlite;
 mod stages;

@@ -1,7 +1,7 @@
 //! A child is equal to its parent or narrower, in every field.
 
 use crate::forger::{ABSENT, Holder, budget, patched, uses};
-use crate::scene::{END, START, Scene, on_both_ledgers, verdict};
+use crate::scene::{END, START, Scene, on_every_store, verdict};
 use mandat::Key;
 use serde_json::{Value, json};
 
@@ -49,7 +49,7 @@ fn every_way_to_widen_a_field_is_refused_and_named() {
         let values = [json!("any"), json!(["any"]), json!(["a", "b"]), json!(["A"]), json!(["a "])];
         cases.extend(values.map(|value| (set, value)));
     }
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = bounded_root(scene);
         for (path, value) in &cases {
             let child = root.child(stating(path, value.clone()));
@@ -63,7 +63,7 @@ fn every_way_to_widen_a_field_is_refused_and_named() {
 
 #[test]
 fn a_child_may_restate_or_narrow_every_field() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = bounded_root(scene);
         for (path, value) in [
             ("actions", json!(["pay"])),
@@ -85,7 +85,7 @@ fn a_child_may_restate_or_narrow_every_field() {
 
 #[test]
 fn what_a_root_omits_a_child_cannot_claim() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({"constraints": {"currency": ABSENT, "max_budget": ABSENT}}));
         for (path, value) in [
             ("resources", json!(["a"])),
@@ -105,7 +105,7 @@ fn what_a_root_omits_a_child_cannot_claim() {
 
 #[test]
 fn a_wide_middle_link_is_refused_though_the_leaf_is_narrow_again() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let leaf = scene.root(json!({})).child(budget(101)).child(budget(1));
         assert_eq!(scene.pay(&leaf, 1).verdict(), "AUTHORITY_AMPLIFICATION");
         let past_a_silent_link =
@@ -116,7 +116,7 @@ fn a_wide_middle_link_is_refused_though_the_leaf_is_narrow_again() {
 
 #[test]
 fn a_widening_shows_both_values_and_the_chain() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(stating("constraints.destinations", json!(["plant:7"])));
         let child = root.child(stating("constraints.destinations", json!(["plant:9"])));
         let decision = json!(scene.pay(&child, 1).decide());
@@ -130,7 +130,7 @@ fn a_widening_shows_both_values_and_the_chain() {
 
 #[test]
 fn an_empty_list_or_a_zero_allows_nothing() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let open = json!({"resources": "any", "counterparties": "any", "purposes": "any",
                           "constraints": {"destinations": "any"}});
         let facts =
@@ -158,7 +158,7 @@ fn an_empty_list_or_a_zero_allows_nothing() {
 
 #[test]
 fn a_link_hangs_only_from_the_parent_that_it_names_and_whose_holder_signed_it() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (root, other) = (scene.root(json!({})), scene.root(json!({})));
         let (middle, stranger) = (root.child(json!({})), Key::generate());
         let leaf = middle.child(json!({}));
@@ -182,7 +182,7 @@ fn a_link_hangs_only_from_the_parent_that_it_names_and_whose_holder_signed_it() 
 
 #[test]
 fn links_with_one_name_and_one_key_still_have_their_own_counters() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (root, key) = (scene.root(json!({})), Key::generate());
         let [first, twin] = [(); 2].map(|()| root.child_for(&key, budget(10)));
         scene.pay(&first, 10).spend();

@@ -1,7 +1,7 @@
 //! What a guard must do besides running its tool.
 
 use crate::bundle::rule;
-use crate::scene::{Scene, denial, on_both_ledgers};
+use crate::scene::{Scene, denial, on_every_store};
 use mandat::{Guard, GuardError, Mandate, Mapping, State, Usage};
 use serde_json::{Value, json};
 use std::sync::{Mutex, mpsc};
@@ -28,7 +28,7 @@ fn unmet(scene: &Scene, result: Result<Value, GuardError<Value, ()>>) -> (bool, 
 
 #[test]
 fn a_gate_with_no_handler_is_denied_before_the_tool_runs() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let buyer = obliged(scene, json!({"type": "notify"}));
         assert_eq!(
             denial(echo(scene).redacting().call(&buyer, json!(1))),
@@ -40,7 +40,7 @@ fn a_gate_with_no_handler_is_denied_before_the_tool_runs() {
 
 #[test]
 fn redaction_finds_fields_at_any_depth_and_withholds_text() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let buyer = obliged(scene, json!({"type": "redact", "fields": ["email", "card.number"]}));
         let pay = echo(scene).redacting();
         let result = json!({"rows": [{"EMail": "a", "card": [{"number": 1}], "number": 2}]});
@@ -53,7 +53,7 @@ fn redaction_finds_fields_at_any_depth_and_withholds_text() {
 
 #[test]
 fn what_a_call_really_took_is_read_before_redaction() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         obliged(scene, json!({"type": "redact", "fields": ["took"]}));
         let buyer = scene.issue(crate::quotas::quota(json!({})));
         let took = |result: &Value| (result["took"].as_u64().unwrap() as u32).into();
@@ -70,7 +70,7 @@ fn what_a_call_really_took_is_read_before_redaction() {
 
 #[test]
 fn a_tool_that_outlasts_its_time_limit_is_given_up_and_held() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let buyer = obliged(scene, json!({"type": "time_limit", "seconds": 0.005}));
         let (_until_the_test_ends, never) = mpsc::channel();
         let never = Mutex::new(never);
@@ -83,7 +83,7 @@ fn a_tool_that_outlasts_its_time_limit_is_given_up_and_held() {
 
 #[test]
 fn a_handler_that_fails_stops_the_tool_or_withholds_its_result() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let buyer = obliged(scene, json!({"type": "stamp", "text": "internal"}));
         let stamped =
             echo(scene).after("stamp", |it, result| Ok::<_, ()>(json!([it.get("text"), result])));

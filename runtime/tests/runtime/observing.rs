@@ -1,7 +1,7 @@
 //! Observe mode blocks nothing, and what it saw becomes a draft.
 
 use crate::bundle::{review, rule};
-use crate::scene::{Scene, denial, on_both_ledgers, outcome};
+use crate::scene::{Scene, denial, on_every_store, outcome};
 use mandat::{BusinessState, Draft, EventKind, Facts, Guard, Key, Ledger, Mapping};
 use serde_json::{Value, json};
 use std::time::Duration;
@@ -16,7 +16,7 @@ fn payment(ledger: &Ledger) -> Guard<Value, Value, ()> {
 
 #[test]
 fn a_denial_is_recorded_takes_nothing_and_stops_only_the_other_handles() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (buyer, observed) = (scene.issue(json!({})), payment(&scene.ledger.observing("agent")));
         for _ in 0..2 {
             observed.call(&buyer, json!({"euros": 60})).unwrap();
@@ -40,7 +40,7 @@ fn a_denial_is_recorded_takes_nothing_and_stops_only_the_other_handles() {
 
 #[test]
 fn nobody_is_asked_for_approval_and_no_obligation_is_carried_out() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let large = review(
             &Key::generate(),
             json!({"name": "large", "when": {"amount": {"range": {"above": 5}}}}),
@@ -77,7 +77,7 @@ fn no_failure_of_a_mandate_a_look_up_the_arguments_or_the_ledger_stops_the_tool(
 
 #[test]
 fn a_suggested_draft_covers_what_was_seen_and_no_more() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let order = json!({
             "resource": "product:{sku}", "counterparty": "supplier:{from}", "destination": null,
             "unit_price": "{price}", "amount": "{price} * {count}", "currency": "EUR",
@@ -123,7 +123,7 @@ fn a_suggested_draft_covers_what_was_seen_and_no_more() {
 
 #[test]
 fn a_suggestion_leaves_out_what_was_denied_or_not_proven() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (root, observer) =
             (scene.root(json!({})), scene.through(scene.ledger.observing("agent")));
         scene.pay(&root, 10).spend();

@@ -3,7 +3,7 @@
 use crate::bundle::{quorum, review, rule};
 use crate::forger::ABSENT;
 use crate::requests::{approve, ask};
-use crate::scene::{Scene, denial, on_both_ledgers, verdict};
+use crate::scene::{Scene, denial, on_every_store, verdict};
 use mandat::{BusinessState, Guard, Key, Mapping, Risk};
 use serde_json::{Value, json};
 use std::sync::{Arc, Mutex, mpsc};
@@ -25,7 +25,7 @@ fn payment(scene: &Scene) -> Guard<Value, (), ()> {
 
 #[test]
 fn a_supplier_that_has_left_the_register_is_denied_and_the_decision_says_on_what() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let digest = scene.govern(json!({"rules": [in_register()]}));
         let register =
             Arc::new(Mutex::new(json!({"attributes": {"status": "active"}, "version": 1})));
@@ -51,7 +51,7 @@ fn a_supplier_that_has_left_the_register_is_denied_and_the_decision_says_on_what
 
 #[test]
 fn a_supplier_that_leaves_after_the_approval_or_the_decision_is_denied_too() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let person = Key::generate();
         scene.govern(json!({"rules": [in_register(), review(&person, json!({"name": "review"}))]}));
         let active = scene.pay(&scene.root(json!({})), 1).attributes(json!({"status": "active"}));
@@ -64,7 +64,7 @@ fn a_supplier_that_leaves_after_the_approval_or_the_decision_is_denied_too() {
 
 #[test]
 fn a_look_up_that_hangs_is_denied_or_reviewed_as_policy_chooses() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (person, buyer) = (Key::generate(), scene.issue(json!({})));
         let (_until_the_test_ends, never) = mpsc::channel();
         let never = Mutex::new(never);
@@ -87,7 +87,7 @@ fn a_look_up_that_hangs_is_denied_or_reviewed_as_policy_chooses() {
 
 #[test]
 fn a_review_stands_in_only_for_what_the_look_up_would_have_told() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let large = rule(json!({"when": {"amount": {"range": {"above": 50}}}}));
         let classes = json!({"critical": {"on_unknown_state": quorum(&Key::generate())}});
         scene.govern(json!({"rules": [large], "risk": classes}));
@@ -129,7 +129,7 @@ fn what_a_rule_cannot_evaluate_counts_against_the_call() {
         ("when", &elsewhere, sending("https://a@example.org"), DENIED),
         ("unless", &small, json!({"facts": {"amount": null}}), "allow"),
     ];
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root =
             scene.root(json!({"counterparties": "any", "constraints": {"destinations": "any"}}));
         for (index, (side, conditions, call, expected)) in cases.iter().enumerate() {
@@ -143,7 +143,7 @@ fn what_a_rule_cannot_evaluate_counts_against_the_call() {
 
 #[test]
 fn neither_a_score_nor_an_approval_lifts_a_denial_and_policy_widens_no_mandate() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let person = Key::generate();
         let when =
             json!({"name": "score", "when": {"scores": {"doubt": {"range": {"above": 0.5}}}}});
@@ -160,7 +160,7 @@ fn neither_a_score_nor_an_approval_lifts_a_denial_and_policy_widens_no_mandate()
 
 #[test]
 fn a_tool_that_is_not_listed_is_critical_or_denied_even_when_called_by_name() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({"actions": "any"}));
         let hidden = scene.pay(&root, 0).action("hidden");
         for (terms, expected) in [
@@ -179,7 +179,7 @@ fn a_tool_that_is_not_listed_is_critical_or_denied_even_when_called_by_name() {
 
 #[test]
 fn a_guard_takes_the_catalogs_mapping_and_no_gate_may_contradict_it() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let buyer = scene.issue(json!({}));
         let unmapped = scene.ledger.guard("pay", |_: Value, _| Ok::<_, ()>(()));
         scene.govern(json!({"tools": {"pay": {"mapping": priced()}}}));
@@ -194,7 +194,7 @@ fn a_guard_takes_the_catalogs_mapping_and_no_gate_may_contradict_it() {
 
 #[test]
 fn false_in_the_catalog_declares_that_a_tool_has_no_such_fact() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let buyer = scene.issue(json!({"constraints": {"destinations": ["plant:7"]}}));
         let pay = || denial(payment(scene).call(&buyer, json!({"euros": 1})));
         assert_eq!(pay(), "FACT_MISSING");

@@ -1,7 +1,7 @@
 //! Quotas and rates: taken from every link, and settled like money.
 
 use crate::forger::{Holder, patched};
-use crate::scene::{Request, START, Scene, count, on_both_ledgers, outcome, verdict};
+use crate::scene::{Request, START, Scene, count, on_every_store, outcome, verdict};
 use crate::subsumption::seeded;
 use mandat::{Clock, Outcome, PublicCode, ReservationId, Time, Usage};
 use proptest::prelude::*;
@@ -26,7 +26,7 @@ fn left(scene: &Scene, holder: &Holder) -> String {
 
 #[test]
 fn siblings_that_race_take_no_more_than_the_quota_above_them() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(quota(json!({"per": "1h"})));
         let calls = [(); 20].map(|()| taking(scene, &root.child(quota(json!({}))), 10).text());
         let verdicts = scene.race(&calls);
@@ -36,7 +36,7 @@ fn siblings_that_race_take_no_more_than_the_quota_above_them() {
 
 #[test]
 fn a_call_takes_from_all_links_or_from_none_and_a_child_cannot_raise_a_limit() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(quota(json!({})));
         let child = root.child(quota(json!({"limit": "30"})));
         assert_eq!(taking(scene, &child, 31).verdict(), "QUOTA_EXCEEDED");
@@ -49,7 +49,7 @@ fn a_call_takes_from_all_links_or_from_none_and_a_child_cannot_raise_a_limit() {
 
 #[test]
 fn a_quota_is_settled_like_money() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(quota(json!({})));
         let start = |tokens| taking(scene, &root, tokens).start();
         scene.ledger.settle(start(100), Outcome::Released).unwrap();
@@ -71,7 +71,7 @@ fn a_quota_is_settled_like_money() {
 
 #[test]
 fn a_call_that_a_quota_counts_must_name_its_meter() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let terms = quota(json!({"actions": ["pay"]}));
         let pay = scene.pay(&scene.root(patched(terms, json!({"actions": "any"}))), 0);
         for (facts, expected) in [
@@ -89,7 +89,7 @@ fn a_call_that_a_quota_counts_must_name_its_meter() {
 
 #[test]
 fn a_rate_says_when_to_try_again_if_waiting_alone_would_help() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(quota(json!({"meter": "amount", "limit": "60", "per": "10m"})));
         scene.pay(&root, 30).spend();
         scene.clock.advance(100);

@@ -2,7 +2,7 @@
 
 use crate::forger::{Holder, budget, patched, uses};
 use crate::quotas::{quota, taking};
-use crate::scene::{END, count, on_both_ledgers, outcome, ttl};
+use crate::scene::{END, count, on_every_store, outcome, ttl};
 use mandat::{Draft, Key, Time};
 use serde_json::{Value, json};
 
@@ -18,7 +18,7 @@ fn the_old_and_the_new_link_draw_on_one_account() {
         (uses(3), "USES_EXHAUSTED"),
         (quota(json!({"meter": "uses", "limit": "3"})), "QUOTA_EXCEEDED"),
     ] {
-        on_both_ledgers(|scene| {
+        on_every_store(|scene| {
             let old = scene.root(terms.clone());
             scene.pay(&old, 10).spend();
             let [new, newer] = [(); 2].map(|()| scene.root(renewing(&old, terms.clone())));
@@ -31,7 +31,7 @@ fn the_old_and_the_new_link_draw_on_one_account() {
 
 #[test]
 fn a_renewal_that_restates_a_quota_does_not_refill_it() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let both = json!({"actions": ["pay", "search"]});
         let old = scene.root(patched(quota(both.clone()), both));
         taking(scene, &old, 100).spend();
@@ -42,7 +42,7 @@ fn a_renewal_that_restates_a_quota_does_not_refill_it() {
 
 #[test]
 fn a_link_cannot_claim_an_account_that_is_not_in_its_place_or_change_its_limits() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (root, other) = (scene.root(json!({})), scene.root(json!({})));
         let child = scene.allocated(&root, budget(40));
         let renewed = scene.root(renewing(&root, json!({})));
@@ -70,7 +70,7 @@ fn a_link_cannot_claim_an_account_that_is_not_in_its_place_or_change_its_limits(
 
 #[test]
 fn an_allocation_lasts_as_long_as_its_latest_renewal_and_is_not_made_twice() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let child = scene.allocated(&root, budget(40));
         scene.pay(&child, 15).spend();
@@ -94,7 +94,7 @@ fn an_allocation_lasts_as_long_as_its_latest_renewal_and_is_not_made_twice() {
 
 #[test]
 fn revoking_or_suspending_either_link_stops_both_and_no_renewal_revives_them() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         for target in 0..2 {
             let root = scene.root(json!({"expires_at": END + 3600}));
             let old = scene.allocated(&root, patched(budget(40), json!({"expires_at": END})));
@@ -112,7 +112,7 @@ fn revoking_or_suspending_either_link_stops_both_and_no_renewal_revives_them() {
 
 #[test]
 fn the_library_renews_a_tree_from_the_top_and_keeps_its_holders() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.issue(json!({}));
         let child = root.delegate(Draft::new("agent:child").max_budget(40)).unwrap();
         let mapping = mandat::Mapping::parse(r#"{"amount": 15, "currency": "EUR"}"#).unwrap();
@@ -128,7 +128,7 @@ fn the_library_renews_a_tree_from_the_top_and_keeps_its_holders() {
 
 #[test]
 fn a_rotated_key_is_trusted_for_the_overlap_and_its_revocation_spares_what_was_renewed() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (old, new) = (&scene.org, Key::generate());
         let (kept, dropped) = (scene.root(json!({})), scene.root(json!({})));
         scene.pay(&kept, 60).spend();
@@ -154,7 +154,7 @@ fn a_rotated_key_is_trusted_for_the_overlap_and_its_revocation_spares_what_was_r
 
 #[test]
 fn a_quota_that_a_renewal_added_is_not_refilled_by_the_next() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let first = scene.root(json!({}));
         assert_eq!(scene.allocate(&first), "ok");
         let [second, third] =
@@ -166,7 +166,7 @@ fn a_quota_that_a_renewal_added_is_not_refilled_by_the_next() {
 
 #[test]
 fn a_renewal_that_restates_a_running_total_does_not_start_it_again() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let approvers = [Key::generate().public()];
         let terms = |actions| {
             let rule = json!({"actions": actions, "above_total": "30", "approvers": approvers, "required": 1});

@@ -3,7 +3,7 @@
 use crate::bundle::{quorum, review};
 use crate::forger::{Holder, patched};
 use crate::scene::{
-    END, Request, START, Scene, count, denial, on_both_ledgers, outcome, ttl, verdict,
+    END, Request, START, Scene, count, denial, on_every_store, outcome, ttl, verdict,
 };
 use mandat::{Digest, Key, Outcome, RequestStatus, limits};
 use serde_json::{Value, json};
@@ -39,7 +39,7 @@ fn status(scene: &Scene, digest: Digest) -> RequestStatus {
 
 #[test]
 fn an_approver_reads_the_call_and_its_retry_picks_the_approval_up_once() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (person, root) = needing(scene);
         let pay = scene.pay(&root, 10).args(json!({"to": "confidential"}));
         let digest = ask(&pay);
@@ -67,7 +67,7 @@ fn a_request_shows_its_arguments_only_when_asked() {
 
 #[test]
 fn an_answer_reaches_neither_another_waiting_call_nor_a_changed_amount() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (person, root) = needing(scene);
         let (pay, other) = (scene.pay(&root, 10), scene.pay(&root, 10));
         ask(&other);
@@ -80,7 +80,7 @@ fn an_answer_reaches_neither_another_waiting_call_nor_a_changed_amount() {
 
 #[test]
 fn one_approver_who_answers_twice_is_not_two_of_three() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let [a, b, c] = [(); 3].map(|()| Key::generate());
         let terms = json!({"approvers": [a.public(), b.public(), c.public()], "required": 2});
         let pay = scene.pay(&scene.root(rule(&a, terms)), 1);
@@ -93,7 +93,7 @@ fn one_approver_who_answers_twice_is_not_two_of_three() {
 
 #[test]
 fn the_ledger_takes_no_approval_that_would_not_count() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let [person, holder, suspended] = [(); 3].map(|()| Key::generate());
         let named = json!({"approvers": [person.public(), holder.public(), suspended.public()]});
         let pay = scene.pay(&scene.root(rule(&person, named)).child_for(&holder, json!({})), 1);
@@ -114,7 +114,7 @@ fn the_ledger_takes_no_approval_that_would_not_count() {
 
 #[test]
 fn an_approval_lapses_with_time_or_with_its_key_and_a_request_with_its_mandate() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (person, root) = needing(scene);
         let pay = scene.pay(&root, 1);
         let digest = ask(&pay);
@@ -131,7 +131,7 @@ fn an_approval_lapses_with_time_or_with_its_key_and_a_request_with_its_mandate()
 
 #[test]
 fn a_rejection_outranks_approvals_and_deletes_the_arguments() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (person, root) = needing(scene);
         let pay = scene.pay(&root, 1);
         let digest = ask(&pay);
@@ -155,7 +155,7 @@ fn scored(scene: &Scene) -> [Request<'_>; 2] {
 
 #[test]
 fn a_rejection_stands_when_the_call_no_longer_needs_approval() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let [doubtful, harmless] = scored(scene);
         scene.ledger.reject(ask(&doubtful), None).unwrap();
         assert_eq!(harmless.verdict(), "APPROVAL_REJECTED");
@@ -164,7 +164,7 @@ fn a_rejection_stands_when_the_call_no_longer_needs_approval() {
 
 #[test]
 fn a_call_that_is_allowed_without_approval_leaves_no_request() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let [doubtful, harmless] = scored(scene);
         let digest = ask(&doubtful);
         harmless.spend();
@@ -189,7 +189,7 @@ fn a_flood_of_requests_does_not_lift_a_rejection() {
 
 #[test]
 fn small_orders_by_new_children_do_not_dodge_a_running_total_even_in_a_race() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(rule(&Key::generate(), json!({"above_total": "30"})));
         let verdicts = scene.race(&[(); 5].map(|()| scene.pay(&root.child(json!({})), 10).text()));
         assert_eq!((count(&verdicts, "allow"), count(&verdicts, WAITS)), (3, 2));
@@ -199,7 +199,7 @@ fn small_orders_by_new_children_do_not_dodge_a_running_total_even_in_a_race() {
 
 #[test]
 fn a_running_total_follows_settlements_counts_approved_calls_and_slides() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let person = Key::generate();
         let root = scene.root(rule(&person, json!({"above_total": "30", "per": "10m"})));
         scene.ledger.settle(scene.pay(&root, 30).start(), Outcome::Released).unwrap();
@@ -215,7 +215,7 @@ fn a_running_total_follows_settlements_counts_approved_calls_and_slides() {
 
 #[test]
 fn a_guard_waits_for_the_answer_or_until_its_patience_ends() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let person = Key::generate();
         let buyer = scene.issue(rule(&person, json!({})));
         let pay = |patience, args| {

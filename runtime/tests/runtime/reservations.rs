@@ -1,7 +1,7 @@
 //! The states of a reservation, and who may move it.
 
 use crate::forger::uses;
-use crate::scene::{Request, START, Scene, at_once, count, on_both_ledgers, outcome};
+use crate::scene::{Request, START, Scene, at_once, count, on_every_store, outcome};
 use mandat::{Outcome, ReservationId, State, Time};
 use serde_json::json;
 
@@ -44,7 +44,7 @@ fn every_move_from_every_state_follows_the_table() {
         (&[Dispatch, Release], [None, None, None, None, released, None]),
         (&[Cancel], [None, released, None, None, None, None]),
     ];
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         for (history, row) in table {
             for (step, expected) in moves.into_iter().zip(row) {
                 let root = scene.root(uses(1));
@@ -66,7 +66,7 @@ fn every_move_from_every_state_follows_the_table() {
 
 #[test]
 fn of_many_dispatches_at_once_one_succeeds() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let pay = scene.pay(&scene.root(json!({})), 1);
         let id = pay.reserve();
         assert_eq!(count(&at_once(&[(); 8], |()| pay.dispatch(id)), "ok"), 1);
@@ -76,7 +76,7 @@ fn of_many_dispatches_at_once_one_succeeds() {
 
 #[test]
 fn time_releases_a_reserved_call_but_never_a_dispatched_or_held_one() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let (pay, late) = (scene.pay(&root, 1), scene.pay(&root, 10));
         let (in_time, decision) = (pay.reserve(), late.decide());
@@ -96,7 +96,7 @@ fn time_releases_a_reserved_call_but_never_a_dispatched_or_held_one() {
 
 #[test]
 fn dispatch_checks_trust_and_suspension_again_and_a_refusal_releases() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let pay = scene.pay(&root, 10);
         let (first, second) = (pay.reserve(), pay.reserve());
@@ -111,7 +111,7 @@ fn dispatch_checks_trust_and_suspension_again_and_a_refusal_releases() {
 
 #[test]
 fn a_reservation_is_moved_only_by_its_own_audience_or_an_operator() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({"audiences": "any"}));
         let (own, other) = (scene.at_gate("gate:a"), scene.at_gate("gate:b"));
         let pay = own.pay(&root, 1);
@@ -127,7 +127,7 @@ fn a_reservation_is_moved_only_by_its_own_audience_or_an_operator() {
 
 #[test]
 fn an_unknown_reservation_is_not_found() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let pay = scene.pay(&scene.root(json!({})), 1);
         for step in [Move::Dispatch, Move::Cancel, Move::Commit] {
             let id = ReservationId::new(Time(START), [7; 16]);
@@ -138,7 +138,7 @@ fn an_unknown_reservation_is_not_found() {
 
 #[test]
 fn a_permit_that_is_dropped_unsettled_is_held_and_listed() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let call = scene.pay(&scene.root(json!({})), 1).typed();
         let id = scene.ledger.begin(&call).unwrap().reservation();
         let listed: Vec<_> =

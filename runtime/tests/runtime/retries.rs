@@ -1,7 +1,7 @@
 //! A retry never runs a call twice, whether or not it knows that it is one.
 
 use crate::forger::Holder;
-use crate::scene::{Request, Scene, on_both_ledgers};
+use crate::scene::{Request, Scene, on_every_store};
 use mandat::{Outcome, State};
 use serde_json::json;
 
@@ -11,7 +11,7 @@ fn keyed<'s>(scene: &'s Scene, holder: &Holder, euros: u32) -> Request<'s> {
 
 #[test]
 fn a_retry_gets_the_same_reservation_until_dispatch_and_is_refused_after_it() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let pay = keyed(scene, &root, 100);
         let id = pay.reserve();
@@ -29,7 +29,7 @@ fn a_retry_gets_the_same_reservation_until_dispatch_and_is_refused_after_it() {
 
 #[test]
 fn a_retry_of_a_reserved_call_has_its_authority_checked_again() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let pay = keyed(scene, &root, 1);
         pay.reserve();
@@ -40,7 +40,7 @@ fn a_retry_of_a_reserved_call_has_its_authority_checked_again() {
 
 #[test]
 fn after_any_release_a_retry_is_a_new_attempt() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let pay = keyed(scene, &scene.root(json!({})), 100);
         let cancelled = pay.reserve();
         scene.ledger.cancel(cancelled).unwrap();
@@ -56,7 +56,7 @@ fn after_any_release_a_retry_is_a_new_attempt() {
 
 #[test]
 fn only_an_allow_binds_a_key_and_only_for_its_holder() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         assert_eq!(keyed(scene, &root, 101).verdict(), "BUDGET_EXCEEDED");
         keyed(scene, &root, 1).reserve();
@@ -69,7 +69,7 @@ fn only_an_allow_binds_a_key_and_only_for_its_holder() {
 
 #[test]
 fn a_costly_call_in_flight_stops_its_like_under_the_same_sponsor() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let order = |terms| scene.pay(&scene.root(terms), 1).args(json!({"sku": 7}));
         let id = order(json!({})).start();
         for state in [State::Dispatched, State::Held] {
@@ -89,7 +89,7 @@ fn a_costly_call_in_flight_stops_its_like_under_the_same_sponsor() {
 
 #[test]
 fn a_free_call_in_flight_stops_nothing() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let search = scene.pay(&scene.root(json!({})), 0);
         assert_ne!(search.start(), search.start());
     });
@@ -97,7 +97,7 @@ fn a_free_call_in_flight_stops_nothing() {
 
 #[test]
 fn of_two_like_reservations_the_second_is_refused_at_dispatch() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let pay = scene.pay(&scene.root(json!({})), 1);
         let (first, second) = (pay.reserve(), pay.reserve());
         assert_eq!([pay.dispatch(first), pay.dispatch(second)], ["ok", "OUTCOME_UNKNOWN"]);
@@ -107,7 +107,7 @@ fn of_two_like_reservations_the_second_is_refused_at_dispatch() {
 
 #[test]
 fn the_outcome_is_unknown_until_the_last_like_call_is_settled() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let pay = scene.pay(&scene.root(json!({})), 1);
         let ids = [pay.start(), pay.clone().call(json!({"repeatable": true})).start()];
         for id in ids {

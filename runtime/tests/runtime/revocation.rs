@@ -1,13 +1,13 @@
 //! Revocation, suspension, trusted roots and registered subjects.
 
 use crate::forger::budget;
-use crate::scene::{START, on_both_ledgers, outcome};
+use crate::scene::{START, on_every_store, outcome};
 use mandat::{EventKind, Key, Outcome, Status, Target, Time};
 use serde_json::json;
 
 #[test]
 fn revoking_an_id_or_a_key_stops_the_chains_that_contain_it_seen_or_not() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         for (by_key, seen) in [(false, false), (false, true), (true, false), (true, true)] {
             let root = scene.root(json!({}));
             let (middle, sibling) = (root.child(json!({})), root.child(json!({})));
@@ -28,7 +28,7 @@ fn revoking_an_id_or_a_key_stops_the_chains_that_contain_it_seen_or_not() {
 
 #[test]
 fn revoking_a_root_key_stops_its_trees_whereas_removing_it_can_be_undone() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (pay, org) = (scene.pay(&scene.root(json!({})), 1), scene.org.public());
         pay.spend();
         scene.ledger.remove_root(org).unwrap();
@@ -42,7 +42,7 @@ fn revoking_a_root_key_stops_its_trees_whereas_removing_it_can_be_undone() {
 
 #[test]
 fn a_revocation_is_permanent_keeps_its_first_time_and_does_not_stop_a_settlement() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let id = scene.pay(&root, 10).start();
         let first = scene.ledger.revoke(root.id).unwrap();
@@ -56,7 +56,7 @@ fn a_revocation_is_permanent_keeps_its_first_time_and_does_not_stop_a_settlement
 
 #[test]
 fn each_known_descendant_gets_one_event_that_names_the_revocation() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let top = scene.allocated(&root, json!({}));
         let mut below: Vec<_> = (0..70).map(|_| scene.allocated(&top, budget(1))).collect();
@@ -80,7 +80,7 @@ fn each_known_descendant_gets_one_event_that_names_the_revocation() {
 
 #[test]
 fn a_suspension_stops_a_chain_keeps_its_allocation_and_can_be_lifted() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let middle = scene.allocated(&root, budget(60));
         let pay = scene.pay(&middle.child(json!({})), 1);
@@ -96,7 +96,7 @@ fn a_suspension_stops_a_chain_keeps_its_allocation_and_can_be_lifted() {
 
 #[test]
 fn a_registered_subject_is_only_for_its_keys_in_any_link() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (root, key, name) =
             (scene.root(json!({})), Key::generate(), json!({"subject": "agent:cfo"}));
         let impostor = root.child(name.clone());

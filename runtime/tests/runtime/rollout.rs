@@ -2,7 +2,7 @@
 
 use crate::bundle::{bundle, review, rule};
 use crate::forger::{ABSENT, patched};
-use crate::scene::{Scene, on_both_ledgers, outcome, ttl};
+use crate::scene::{Scene, on_every_store, outcome, ttl};
 use mandat::{Effect, Key, Ledger, Risk, Rollout, SignedBundle, State, sign_bundle};
 use serde_json::{Value, json};
 
@@ -25,7 +25,7 @@ fn another_root(scene: &Scene) -> Key {
 
 #[test]
 fn changed_outcomes_are_listed_and_must_be_acknowledged() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let past = [5, 20, 30].map(|euros| scene.pay(&root, euros).decide().id.to_string());
         let (new, rollout) = (bundle(denying(1, above(10))), Rollout::default());
@@ -46,7 +46,7 @@ fn changed_outcomes_are_listed_and_must_be_acknowledged() {
 
 #[test]
 fn a_diff_says_what_it_cannot_judge() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         scene.pay(&scene.root(json!({})), 1).spend();
         for terms in [
             denying(1, json!({"when": {"attributes": {"region": {"equals": "us"}}}})),
@@ -73,7 +73,7 @@ fn a_bundle_whose_case_fails_is_neither_signed_nor_activated() {
 
 #[test]
 fn an_old_untrusted_or_foreign_bundle_is_not_activated() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         assert_eq!(scene.activation(&Key::generate(), json!({})), "ROOT_UNTRUSTED");
         assert_eq!(scene.activation(&scene.org, json!({"ledgers": ["other"]})), "LEDGER_MISMATCH");
         scene.govern(json!({}));
@@ -89,7 +89,7 @@ fn an_old_untrusted_or_foreign_bundle_is_not_activated() {
 
 #[test]
 fn only_the_signers_that_the_last_bundle_names_may_sign_the_next() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (other, successor) = (another_root(scene), Key::generate());
         scene.govern(json!({}));
         assert_eq!(scene.activation(&other, json!({"version": 2})), "ROOT_UNTRUSTED");
@@ -102,7 +102,7 @@ fn only_the_signers_that_the_last_bundle_names_may_sign_the_next() {
 
 #[test]
 fn a_key_cannot_take_over_the_policy_by_signing_the_same_bundle_again() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let limited = another_root(scene);
         scene.govern(denying(1, json!({})));
         scene.activation(&limited, denying(1, json!({})));
@@ -112,7 +112,7 @@ fn a_key_cannot_take_over_the_policy_by_signing_the_same_bundle_again() {
 
 #[test]
 fn a_rollback_leaves_past_decisions_and_their_bundles_and_never_ends_in_no_policy() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let pay = scene.pay(&scene.root(json!({})), 1);
         let (first, second) = (scene.govern(json!({})), scene.govern(denying(2, json!({}))));
         let denied = pay.decide();
@@ -130,7 +130,7 @@ fn a_rollback_leaves_past_decisions_and_their_bundles_and_never_ends_in_no_polic
 
 #[test]
 fn a_bundle_for_one_class_governs_that_class_alone() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({"actions": "any"}));
         let for_reads = || {
             outcome(scene.roll_out(
@@ -151,7 +151,7 @@ fn a_bundle_for_one_class_governs_that_class_alone() {
 
 #[test]
 fn a_class_bundle_cannot_move_a_tool_to_another_class() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         scene.govern(json!({}));
         let no_reads = denying(2, json!({"actions": ABSENT, "risk": "read"}));
         let unlisted = patched(no_reads, json!({"tools": {"search": ABSENT}}));
@@ -164,7 +164,7 @@ fn a_class_bundle_cannot_move_a_tool_to_another_class() {
 
 #[test]
 fn a_call_that_was_allowed_before_a_change_is_checked_again_at_dispatch() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let obliging = rule(json!({"effect": "oblige", "obligations": [{"type": "notify"}]}));
         let cases = [
@@ -202,7 +202,7 @@ fn another_handle_has_a_change_at_its_next_call() {
 
 #[test]
 fn a_bundle_whose_signer_is_revoked_is_missing_until_another_is_activated() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let signer = another_root(scene);
         assert_eq!(scene.activation(&signer, json!({})), "ok");
         let pay = scene.pay(&scene.root(json!({})), 1);

@@ -21,7 +21,7 @@ pub struct Scene {
     pub org: Key,
 }
 
-pub fn on_both_ledgers(scenario: impl Fn(&Scene)) {
+pub fn on_every_store(scenario: impl Fn(&Scene)) {
     println!("on the memory ledger");
     scenario(&Scene::in_memory());
     println!("on a SQLite file");

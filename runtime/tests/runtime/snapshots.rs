@@ -4,7 +4,7 @@ use crate::bundle::{review, rule};
 use crate::forger::{Holder, patched, uses, with_wrong_signature};
 use crate::quotas::quota;
 use crate::renewal::renewing;
-use crate::scene::{END, START, Scene, on_both_ledgers, outcome, ttl};
+use crate::scene::{END, START, Scene, on_every_store, outcome, ttl};
 use mandat::{Key, Ledger, Time};
 use serde_json::{Value, json};
 
@@ -24,7 +24,7 @@ fn reader(scene: &Scene, terms: Value) -> Holder {
 
 #[test]
 fn a_gate_allows_only_a_read_that_nothing_counts() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = reader(scene, json!({}));
         assert_eq!(edge(scene).search(&root).verdict(), NEEDS_LEDGER, "there is no policy");
         scene.govern(json!({}));
@@ -46,7 +46,7 @@ fn a_gate_allows_only_a_read_that_nothing_counts() {
 
 #[test]
 fn a_refreshed_gate_has_the_new_policy() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (root, gate, reads) =
             (reader(scene, json!({})), edge(scene), json!({"actions": ["search"]}));
         for (version, terms, expected) in [
@@ -65,7 +65,7 @@ fn a_refreshed_gate_has_the_new_policy() {
 
 #[test]
 fn whatever_stops_a_chain_reaches_the_gate_with_its_next_snapshot() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         scene.govern(json!({}));
         let (root, gate, ledger) = (reader(scene, json!({})), edge(scene), &scene.ledger);
         let child = root.child(json!({"subject": "agent:child"}));
@@ -90,7 +90,7 @@ fn whatever_stops_a_chain_reaches_the_gate_with_its_next_snapshot() {
 
 #[test]
 fn a_snapshot_that_is_out_of_date_allows_nothing() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         scene.govern(json!({}));
         let gate = edge(scene);
         let search = gate.search(&reader(scene, json!({})));
@@ -107,7 +107,7 @@ fn a_snapshot_that_is_out_of_date_allows_nothing() {
 
 #[test]
 fn a_gate_keeps_its_nonces_and_takes_no_earlier_forged_or_foreign_snapshot() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         scene.govern(json!({}));
         let (earlier, gate) = (snapshot(scene), edge(scene));
         let call = gate.search(&reader(scene, json!({}))).text();
@@ -129,7 +129,7 @@ fn a_gate_keeps_its_nonces_and_takes_no_earlier_forged_or_foreign_snapshot() {
 
 #[test]
 fn a_renewal_is_taken_by_a_gate_that_never_saw_the_first_mandate() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         scene.govern(json!({}));
         let old = reader(scene, json!({}));
         assert_eq!(scene.allocate(&old), "ok");
@@ -144,7 +144,7 @@ fn a_renewal_is_taken_by_a_gate_that_never_saw_the_first_mandate() {
 
 #[test]
 fn an_account_that_fell_with_another_key_is_revoked_at_the_gate_too() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         scene.govern(json!({}));
         let root = reader(scene, json!({"expires_at": END + 3600}));
         let old = scene.allocated(&root, json!({"expires_at": END}));

@@ -1,7 +1,7 @@
 //! The first stage that fails ends a decision, and reports all of its failures.
 
 use crate::forger::{ABSENT, Holder, budget, patched, with_wrong_signature};
-use crate::scene::{END, START, Scene, on_both_ledgers, verdict};
+use crate::scene::{END, START, Scene, on_every_store, verdict};
 use mandat::{Digest, Key, Time};
 use serde_json::{Value, json};
 
@@ -18,7 +18,7 @@ fn each_stage_hides_the_faults_of_all_later_ones() {
         "BUDGET_EXCEEDED",
         "APPROVAL_REQUIRED",
     ];
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         scene.pay(&scene.root(json!({})), 1).args(json!("in flight")).start();
         let rule =
             json!({"actions": "any", "approvers": [Key::generate().public()], "required": 1});
@@ -41,7 +41,7 @@ fn each_stage_hides_the_faults_of_all_later_ones() {
 
 #[test]
 fn a_stage_reports_all_of_its_failures() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (root, stranger) = (scene.root(json!({})), Key::generate());
         let form = json!({"extra": 1, "action": 7, "approvals": vec![""; 33]});
         assert_eq!(
@@ -80,7 +80,7 @@ fn a_stage_reports_all_of_its_failures() {
 
 #[test]
 fn a_proof_lives_300_seconds_at_most_and_may_be_30_ahead() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         for (issued_at, expires_at, expected) in [
             (START, START + 300, "allow"),
@@ -100,7 +100,7 @@ fn a_proof_lives_300_seconds_at_most_and_may_be_30_ahead() {
 
 #[test]
 fn a_proof_is_used_up_by_any_decision_that_passes_stage_five_and_by_no_other() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let (root, revoked) = (scene.root(json!({})), scene.root(json!({})));
         scene.ledger.revoke(revoked.id).unwrap();
         for (pay, first) in [
@@ -121,7 +121,7 @@ fn a_proof_is_used_up_by_any_decision_that_passes_stage_five_and_by_no_other() {
 
 #[test]
 fn a_call_that_cannot_be_read_still_gets_a_denial() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         for text in ["", "null", "[]", "{}", "{\"chain\":"] {
             assert_eq!(scene.verdict(text), "MALFORMED", "{text}");
         }
@@ -139,7 +139,7 @@ fn a_call_that_cannot_be_read_still_gets_a_denial() {
 
 #[test]
 fn an_allow_expires_within_a_minute_and_no_later_than_any_link() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let expiry = scene.pay(&root, 1).decide().expires_at;
         assert!(Time(START) < expiry && expiry <= Time(START + 60));
@@ -150,7 +150,7 @@ fn an_allow_expires_within_a_minute_and_no_later_than_any_link() {
 
 #[test]
 fn a_second_ledger_cannot_give_a_budget_a_second_life() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let second = Scene::in_memory();
         second.ledger.add_root(scene.org.public()).unwrap();
         assert_eq!(second.pay(&scene.root(json!({})), 1).verdict(), "LEDGER_MISMATCH");
@@ -161,7 +161,7 @@ fn a_second_ledger_cannot_give_a_budget_a_second_life() {
 
 #[test]
 fn every_decision_can_be_explained_by_its_id() {
-    on_both_ledgers(|scene| {
+    on_every_store(|scene| {
         let root = scene.root(json!({}));
         let wide = root.child(budget(101));
         for pay in
