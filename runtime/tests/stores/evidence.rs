@@ -72,3 +72,18 @@ fn a_reader_sees_every_event_that_was_committed_before_it_asked() {
         assert_eq!(seen.join().unwrap(), [id]);
     });
 }
+
+#[test]
+fn a_slow_acknowledgement_does_not_move_a_sink_back() {
+    let Some(site) = Site::postgres() else { return };
+    let (scene, relay) = (site.create(), Relay::to(&site));
+    let (slow, trap) = (relay.gate(&scene), relay.trap("sink/", Fate::Delayed));
+    thread::scope(|scope| {
+        scope.spawn(|| slow.ledger.acknowledge("archive", 1).unwrap());
+        trap.wait();
+        scene.pay(&scene.root(json!({})), 1).spend();
+        scene.ledger.acknowledge("archive", 4).unwrap();
+        drop(trap);
+    });
+    assert_eq!(scene.ledger.sink("archive").unwrap().cursor, 4);
+}

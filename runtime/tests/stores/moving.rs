@@ -165,7 +165,9 @@ fn a_slow_run_of_a_move_does_not_spoil_the_run_that_overtook_it() {
     let Some(to) = Site::postgres() else { return };
     let (from, relay) = (to.another(), Relay::to(&to));
     let scene = from.create();
-    let (trap, turn) = (relay.trap("'{ledger}'); SET", Fate::Delayed), Arc::new(Barrier::new(2)));
+    let (trap, turn) =
+        (relay.trap("LOCAL statement_timeout", Fate::Delayed), Arc::new(Barrier::new(2)));
+    // The slow run is held just before it writes its copy.
     // The second run pauses once its copy is there, before it gives up the old ledger.
     let (target, paused, pause) = (to.location.clone(), Once::new(), turn.clone());
     let second = from.gate(&scene).ledger.with_clock(HookedClock::new(move |_| {
