@@ -5,6 +5,7 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Subcommand};
 use mandat::{Error, PublicKey};
 use serde_json::json;
+use std::path::Path;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -69,11 +70,18 @@ impl Block {
     pub fn block(self) -> Result<Report, Error> {
         let ledger = self.ledger.open()?;
         let is_agent = ledger.agents()?.iter().any(|agent| agent.subject == self.name);
+        if !is_agent && Path::new(&self.name).is_file() {
+            let cure = "to stop the chain or key in it, use `mandat suspend`";
+            return Err(Error::malformed(format!("is a file: {cure}")).under("name"));
+        }
         ledger.block(&self.name)?;
-        self.report(true, match is_agent {
-            true => "is blocked, with every chain that holds one of its keys",
-            false => "is blocked. It is no registered agent, so that stops only the chains whose sponsor it is",
-        })
+        self.report(
+            true,
+            match is_agent {
+                true => "is blocked, with every chain that holds one of its keys",
+                false => "is blocked as a sponsor, with every chain under a root that it sponsors",
+            },
+        )
     }
 
     pub fn unblock(self) -> Result<Report, Error> {

@@ -91,7 +91,7 @@ impl Rotate {
         let until = self.ledger.open()?.rotate_root(old, new, self.overlap)?;
         let text = format!("{new} is trusted, and {old} only until {until}.");
         Ok(Report::new(&json!({"old": old, "new": new, "until": until}), text)?
-            .remark("Before then, renew the roots that it signed, with the new key: mandat renew --key PEM --ttl TTL CHAIN"))
+            .remark("Before then, renew the roots that it signed, with the new key: mandat renew --key PEM --ttl TTL CHAIN\nIf the policy lists issuers, first add the new key to them."))
     }
 }
 

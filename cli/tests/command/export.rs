@@ -117,7 +117,8 @@ fn a_file_keeps_what_was_cut_from_the_ledger() {
     desk.ok("audit export --to log");
     let before = desk.read("log");
     desk.tamper("DELETE FROM events WHERE sequence > 1");
-    assert_shows(&desk.run("audit export --to log", "").stderr, &["past the end of the log"]);
+    assert_shows(&desk.run("audit export --to log", "").stderr, &["its end was cut off"]);
+    assert_shows(&desk.run("audit export --after 0 --to log", "").stderr, &["past the end"]);
     assert_eq!(desk.read("log"), before);
 }
 

@@ -6,6 +6,11 @@ use serde_json::json;
 /// Every password here has this in it.
 const SECRET: &str = "secret";
 
+/// A URL whose host is the desk's folder, where no server has a socket.
+fn nowhere(desk: &Desk, url: &str) -> String {
+    url.replace("HOST", &desk.0.path().to_str().unwrap().replace('/', "%2F").replace(' ', "%20"))
+}
+
 #[track_caller]
 fn assert_discreet(desk: &Desk, words: &str, status: i32) {
     for json in ["", " --json"] {
@@ -19,11 +24,11 @@ fn assert_discreet(desk: &Desk, words: &str, status: i32) {
 fn wrong_usage_does_not_quote_a_url() {
     let mut desk = Desk::new();
     for url in [
-        "postgres://acme:secret@127.0.0.1/db",
-        "postgresql://acme:a@b/c=\"secret@127.0.0.1/db",
-        "postgres://127.0.0.1/db?user=acme&password=secret",
+        "postgres://acme:secret@HOST/db",
+        "postgresql://acme:a@b/c=\"secret@HOST/db",
+        "postgres://HOST/db?user=acme&password=secret",
     ] {
-        desk.1 = url.into();
+        desk.1 = nowhere(&desk, url);
         for words in [
             "URL",
             "ledger URL",
@@ -45,11 +50,11 @@ fn wrong_usage_does_not_quote_a_url() {
             "ledger restore URL --ledger new.db",
             "block URL",
         ] {
-            assert_discreet(&desk, &words.replace("URL", url), 2);
+            assert_discreet(&desk, &words.replace("URL", &desk.1), 2);
         }
         assert_discreet(&desk, "ledger move --help", 0);
     }
-    assert_discreet(&desk, "events --ledger host=db password=secret", 2);
+    assert_discreet(&desk, "events --ledger user=acme password=secret", 2);
     assert_shows(&desk.run("events --ledgr=postgres://a:b@c", "").stderr, &["'--ledgr'"]);
 }
 
@@ -58,12 +63,15 @@ fn a_ledger_that_cannot_be_opened_is_not_quoted() {
     let desk = Desk::new();
     desk.ok("ledger backup backup.db");
     let mistyped = [
-        "mysql://acme:secret@db/a",
-        "postgres://acme:secret@db:port/a",
-        "postgres:/acme:secret@db/a",
+        "postgres://acme:secret@HOST/db",
+        "postgres://acme:secret@HOST:port/db",
+        "postgres:/acme:secret@HOST/db",
+        "postgres//acme:secret@HOST/db",
+        "mysql://acme:secret@HOST/db",
+        "password=secret",
     ];
     let refused = empty_url().map(|url| url.replace("_secret", "_wrong_secret"));
-    for url in mistyped.into_iter().chain(refused.as_deref()) {
+    for url in mistyped.map(|url| nowhere(&desk, url)).into_iter().chain(refused) {
         for words in [
             "authorize --ledger",
             "init --root org.pem --ledger",
