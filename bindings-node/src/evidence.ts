@@ -49,6 +49,8 @@ export interface AuditOptions {
 
 export interface AuditReport {
   first: number;
+  /** Whether the log records that the events before `first` were archived. */
+  pruned: boolean;
   last: number;
   hash: string | null;
   signedThrough: number;

@@ -91,7 +91,7 @@ export class Ledger {
     this.#isView = isView;
   }
 
-  /** Makes a ledger in a new SQLite file or an empty store, and never over an existing one. */
+  /** Makes a ledger in a new SQLite file, at a `postgres://` URL or in a store. Never over another. */
   static async create(place: string | Store, options: LedgerOptions): Promise<Ledger> {
     const session = sessionFor(place);
     const where = typeof place === "string" ? { path: place } : { hosted: true };
@@ -454,7 +454,11 @@ export class Ledger {
 function sessionFor(place: string | Store): Session {
   if (typeof place === "string") return new Session("file");
   if (typeof place?.begin === "function") return new Session(place);
-  throw failure("MALFORMED", "ledger", "must be a path or a Store");
+  throw failure(
+    "MALFORMED",
+    "ledger",
+    "must be a path or a Store, or a postgres:// URL as a string",
+  );
 }
 
 function idOf(target: Target | undefined): string | undefined {

@@ -1,6 +1,9 @@
 import asyncio
 import functools
 import itertools
+import os
+import secrets
+import shutil
 import subprocess
 import sys
 import threading
@@ -21,10 +24,44 @@ def path(tmp_path):
     return tmp_path / "ledger.db"
 
 
+@pytest.fixture(scope="session")
+def server(command):
+    """The URL of a role that may create others, in a database that has the tables."""
+    url = os.environ.get("MANDAT_TEST_POSTGRES")
+    if not url or not shutil.which("psql"):
+        pytest.skip("PostgreSQL needs psql, and MANDAT_TEST_POSTGRES as `cargo xtask test` sets it")
+    subprocess.run([command, "ledger", "migrate", "--ledger", url], check=True)
+    return url
+
+
+@pytest.fixture
+def sql(server):
+    line = ["psql", "-XqAt", "-d", server, "-c"]
+    return lambda statements: subprocess.check_output([*line, statements], text=True).split()
+
+
+@pytest.fixture
+def url(server, sql):
+    """Of a new role, which has no ledger yet."""
+    role = f"mandat_py_{secrets.token_hex(8)}"
+    # Two grants on one table at once would fail.
+    sql(f"""SELECT pg_advisory_xact_lock(0);
+        CREATE ROLE {role} LOGIN PASSWORD '{role}_secret'; SELECT mandat.admit('{role}')""")
+    return f"postgres://{role}:{role}_secret@{server.rpartition('@')[2]}"
+
+
+@pytest.fixture
+def place(request, ledger, path):
+    """Where another process finds the ledger."""
+    return path if path.exists() else request.getfixturevalue("url")
+
+
 @pytest.fixture(params=["memory", "file"])
 def ledger(request, org, path):
     if request.param == "memory":
         return mandat.Ledger.memory(roots=[org])
+    if request.param == "postgres":
+        return mandat.Ledger.create(request.getfixturevalue("url"), roots=[org])
     return mandat.Ledger.create(path, roots=[org])
 
 
@@ -115,7 +152,7 @@ def signed(payer):
     return signed
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def command():
     """The script that the wheel installs."""
     return Path(sys.executable).with_name("mandat")

@@ -16,6 +16,7 @@ import pytest
 from mandat import Denied, Key, Ledger, Mandate
 
 on_file = pytest.mark.parametrize("ledger", ["file"], indirect=True)
+shared = pytest.mark.parametrize("ledger", ["file", "postgres"], indirect=True)
 needs_fork = pytest.mark.skipif(sys.platform == "win32", reason="there is no fork")
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
 
@@ -50,8 +51,8 @@ def allows(pay, mandate, times):
     return count
 
 
-def open_and_spend(path, chain, pem):
-    ledger = Ledger.open(path)
+def open_and_spend(place, chain, pem):
+    ledger = Ledger.open(place)
     guard = ledger.guard("pay", amount="{euros}", currency="EUR", repeatable=True)
     return allows(guard(lambda euros: None), ledger.hold(chain, Key.from_pem(pem)), 40)
 
@@ -69,6 +70,7 @@ def in_forks(work, count):
             child.join()
 
 
+@pytest.mark.parametrize("ledger", ["memory", "file", "postgres"], indirect=True)
 def test_threads_keep_to_one_budget(payer, pay, sums):
     with ThreadPoolExecutor(8) as threads:
         assert sum(threads.map(lambda _: allows(pay, payer, 25), range(8))) == 100
@@ -117,17 +119,17 @@ def test_the_loop_runs_while_a_guard_waits_for_the_disk(ledger, path, payer, gua
     assert (ran, sums()) == ([1], (1, 0))
 
 
-@on_file
-def test_spawned_processes_keep_to_one_budget(path, issue):
+@shared
+def test_spawned_processes_keep_to_one_budget(place, issue):
     key = Key.generate()
     payer = issue(key=key)
     with multiprocessing.get_context("spawn").Pool(4) as pool:
-        assert sum(pool.starmap(open_and_spend, [(path, payer.chain, key.to_pem())] * 4)) == 100
+        assert sum(pool.starmap(open_and_spend, [(place, payer.chain, key.to_pem())] * 4)) == 100
     assert payer.balance().budget.spent == 100
 
 
 @needs_fork
-@on_file
+@shared
 def test_forked_processes_keep_to_one_budget(payer, guard, sums):
     @guard(repeatable=True)
     async def pay(euros):
@@ -142,7 +144,7 @@ def test_forked_processes_keep_to_one_budget(payer, guard, sums):
 
 
 @needs_fork
-@on_file
+@shared
 @pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")
 def test_a_fork_waits_for_another_threads_transaction(payer, pay):
     stop = threading.Event()
@@ -168,10 +170,10 @@ def test_a_memory_ledger_refuses_use_after_a_fork(ledger, signed):
     assert ledger.authorize(call).allowed
 
 
-@on_file
-def test_python_and_the_command_keep_to_one_budget(ledger, path, signed, command, sums):
+@shared
+def test_python_and_the_command_keep_to_one_budget(ledger, place, signed, command, sums):
     def by_command(call):
-        line = [command, "authorize", "--json", "--ledger", path]
+        line = [command, "authorize", "--json", "--ledger", place]
         done = subprocess.run(line, input=json.dumps(call), capture_output=True, text=True)
         effect = json.loads(done.stdout)["effect"]
         assert done.returncode == {"allow": 0, "deny": 1}[effect]

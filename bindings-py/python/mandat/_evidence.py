@@ -55,6 +55,8 @@ class AuditReport:
     """The events that were found whole, and how far `signers` have signed them."""
 
     first: int
+    pruned: bool
+    """Whether the log records that the events before `first` were archived."""
     last: int
     hash: str | None
     signed_through: int

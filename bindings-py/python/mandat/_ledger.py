@@ -34,7 +34,7 @@ WireCall = Mapping[str, object] | str | bytes
 class Ledger(Operator, Approvals, Policy, Evidence):
     """Trusted roots, revocations, capacity, policy and events. Threads may share one.
 
-    Its methods wait for the disk without holding the GIL.
+    Its methods wait for the disk or the database without holding the GIL.
     """
 
     __slots__ = ()
@@ -44,12 +44,13 @@ class Ledger(Operator, Approvals, Policy, Evidence):
 
     @staticmethod
     def create(path: str | os.PathLike[str], roots: Iterable[Key | str]) -> Ledger:
-        """Makes a SQLite file that trusts `roots`, and never over an existing one."""
+        """Makes a ledger that trusts `roots`, at a place that `open` takes. Never over another."""
         request = {"op": "create", "path": os.fspath(path), "roots": listed(roots)}
         return described(ask(request), on_disk=True)
 
     @staticmethod
     def open(path: str | os.PathLike[str]) -> Ledger:
+        """Opens a SQLite file, or a `postgres://` URL. A `Path` would mangle that: give a `str`."""
         return described(ask({"op": "open", "path": os.fspath(path)}), on_disk=True)
 
     @staticmethod

@@ -1,4 +1,4 @@
-"""The threads on which an async guard waits for a ledger's file."""
+"""The threads on which an async guard waits for a ledger's file or database."""
 
 import asyncio
 import functools
