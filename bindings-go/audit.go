@@ -45,8 +45,10 @@ func (r *request) withAudit(audit Audit) *request {
 // AuditReport describes a log that is whole.
 type AuditReport struct {
 	First uint64 `json:"first"`
-	Last  uint64 `json:"last"`
-	Hash  Digest `json:"hash,omitzero"`
+	// Pruned says whether the log records that the events before First were archived.
+	Pruned bool   `json:"pruned"`
+	Last   uint64 `json:"last"`
+	Hash   Digest `json:"hash,omitzero"`
 	// SignedThrough is the last event that a checkpoint covers.
 	SignedThrough uint64      `json:"signed_through"`
 	Signers       []PublicKey `json:"signers"`

@@ -115,7 +115,8 @@ type Explanation struct {
 // Event is a decision or a change of state.
 type Event struct {
 	At Time `json:"at"`
-	// Kind is "decided", "reservation_moved", "revoked" and so on.
+	// Kind is "decided", "reservation_moved", "revoked" and so on. For the ledger as a whole, it is
+	// "created", "moved", "restored" (with ledger and from) or "pruned" (with through and hash).
 	Kind string `json:"event"`
 	// JSON is the whole event, whose other members depend on its kind.
 	JSON json.RawMessage `json:"-"`

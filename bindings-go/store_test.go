@@ -22,6 +22,14 @@ func TestAStoreIsCreatedOnceAndNeverByOpening(t *testing.T) {
 	refused(t, errorOf(OpenLedger(background, nil)), "MALFORMED")
 }
 
+func TestATestLedgerIsKeptInTheStoreThatItIsGiven(t *testing.T) {
+	store, clock, org := newMapStore(), must(NewTestClock(time.Now())), must(GenerateKey())
+	must(TestLedgerIn(background, store, "test-kept", clock, 1, org))
+	equal(t, must(OpenLedger(background, store)).ID(), "test-kept")
+	refused(t, errorOf(TestLedgerIn(background, store, "test-other", clock, 1, org)), "ALREADY_EXISTS")
+	refused(t, errorOf(TestLedgerIn(background, nil, "test-kept", clock, 1, org)), "MALFORMED")
+}
+
 func TestAFailingStoreDeniesAndIsRolledBack(t *testing.T) {
 	store := newMapStore()
 	s := onStore(t, store)

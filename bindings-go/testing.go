@@ -49,8 +49,19 @@ func TestLedger(id string, clock *TestClock, seed uint64, roots ...KeyRef) (*Led
 	if clock == nil {
 		return nil, nilFault("clock")
 	}
-	r := op("testing").with("id", id).withHandle("clock", clock.handle).with("seed", seed)
-	return newLedger(context.Background(), nil, r.with("roots", publicKeys(roots)))
+	return newLedger(context.Background(), nil, clock.ledger(id, seed, roots))
+}
+
+// TestLedgerIn is [TestLedger] in an empty store.
+func TestLedgerIn(ctx context.Context, store Store, id string, clock *TestClock, seed uint64, roots ...KeyRef) (*Ledger, error) {
+	if clock == nil {
+		return nil, nilFault("clock")
+	}
+	return hostedLedger(ctx, store, clock.ledger(id, seed, roots).with("hosted", true))
+}
+
+func (c *TestClock) ledger(id string, seed uint64, roots []KeyRef) *request {
+	return op("testing").with("id", id).withHandle("clock", c.handle).with("seed", seed).with("roots", publicKeys(roots))
 }
 
 // WithClock returns the same ledger with its time from a test clock.

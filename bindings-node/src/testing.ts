@@ -5,6 +5,8 @@ import { failure } from "./errors.js";
 import { publicsOf } from "./key.js";
 import { Ledger, type LedgerOptions } from "./ledger.js";
 import { only } from "./options.js";
+import { Session } from "./session.js";
+import type { Store } from "./store.js";
 
 /** Seconds since 1970, a `Date`, or RFC 3339 text. */
 type Time = number | Date | string;
@@ -52,15 +54,26 @@ export function withClock(ledger: Ledger, clock: TestClock): Ledger {
   return ledger.view({ clock: TestClock.handleOf(clock) });
 }
 
+/** A ledger with a chosen id, clock and seed, in an empty store. */
+export function testLedger(options: TestLedgerOptions & { store: Store }): Promise<Ledger>;
 /** A memory ledger with a chosen id, clock and seed. */
-export function testLedger(options: TestLedgerOptions): Ledger {
+export function testLedger(options: TestLedgerOptions): Ledger;
+export function testLedger(options: TestLedgerOptions & { store?: Store }) {
   const {
     id = "test-ledger",
     roots,
     clock = new TestClock(),
     seed = 0,
-  } = only(options, ["id", "roots", "clock", "seed"]);
-  return Ledger.inMemory(
-    ask({ op: "testing", id, roots: publicsOf(roots), clock: TestClock.handleOf(clock), seed }),
-  );
+    store,
+  } = only(options, ["id", "roots", "clock", "seed", "store"]);
+  const terms = { id, roots: publicsOf(roots), clock: TestClock.handleOf(clock), seed };
+  if (store === undefined) return Ledger.inMemory(ask({ op: "testing", ...terms }));
+  return inStore(store, terms);
+}
+
+async function inStore(store: Store, terms: object): Promise<Ledger> {
+  if (typeof store?.begin !== "function") throw failure("MALFORMED", "store", "must be a Store");
+  const session = new Session(store);
+  const described = await session.send({ op: "testing", hosted: true, ...terms });
+  return Reflect.construct(Ledger, [session, described]);
 }

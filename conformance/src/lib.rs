@@ -5,11 +5,13 @@ mod exchange;
 mod expectation;
 mod matrix;
 mod scenario;
+mod stores;
 mod suite;
 
 pub use driver::Driver;
 pub use matrix::Matrix;
 pub use scenario::{Reach, Scenario};
+pub use stores::{Places, run_on_stores};
 pub use suite::Suite;
 
 use matrix::Column;
@@ -17,16 +19,7 @@ use std::{panic, thread};
 
 /// Runs every check on every driver.
 pub fn run(suite: &Suite, scenarios: &[Scenario], drivers: &mut [Driver]) -> Matrix {
-    let mut columns: Vec<Column> = thread::scope(|scope| {
-        let running: Vec<_> = drivers
-            .iter_mut()
-            .map(|driver| scope.spawn(|| alone(suite, scenarios, driver)))
-            .collect();
-        running
-            .into_iter()
-            .map(|one| one.join().unwrap_or_else(|why| panic::resume_unwind(why)))
-            .collect()
-    });
+    let mut columns = each(drivers, |driver| alone(suite, scenarios, driver));
     let all: Vec<usize> = (0..drivers.len()).collect();
     for (gate, column) in columns.iter_mut().enumerate() {
         for &signer in &all {
@@ -40,6 +33,18 @@ pub fn run(suite: &Suite, scenarios: &[Scenario], drivers: &mut [Driver]) -> Mat
         }
     }
     Matrix(columns)
+}
+
+/// Fills each driver's column, in a thread of its own.
+fn each(drivers: &mut [Driver], fill: impl Fn(&mut Driver) -> Column + Sync) -> Vec<Column> {
+    thread::scope(|scope| {
+        let running: Vec<_> =
+            drivers.iter_mut().map(|driver| scope.spawn(|| fill(driver))).collect();
+        running
+            .into_iter()
+            .map(|one| one.join().unwrap_or_else(|why| panic::resume_unwind(why)))
+            .collect()
+    })
 }
 
 fn alone(suite: &Suite, scenarios: &[Scenario], driver: &mut Driver) -> Column {

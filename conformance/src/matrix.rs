@@ -59,16 +59,18 @@ impl fmt::Display for Matrix {
         }
         write!(f, "{:24}", "")?;
         self.0.iter().try_for_each(|column| write!(f, "{:>14}", column.name))?;
-        for (index, Cell { row, .. }) in
-            self.0.iter().take(1).flat_map(|first| &first.cells).enumerate()
-        {
+        let longest = self.0.iter().max_by_key(|column| column.cells.len());
+        for Cell { row, .. } in longest.iter().flat_map(|column| &column.cells) {
             write!(f, "\n{row:24}")?;
-            for Cell { passed, run, .. } in self.0.iter().map(|column| &column.cells[index]) {
-                write!(
-                    f,
-                    "{:>14}",
-                    format!("{}{passed}/{run}", if passed < run { "FAIL " } else { "" })
-                )?;
+            for column in &self.0 {
+                let shown = match column.cells.iter().find(|cell| cell.row == *row) {
+                    Some(Cell { passed, run, .. }) if passed < run => {
+                        format!("FAIL {passed}/{run}")
+                    }
+                    Some(Cell { passed, run, .. }) => format!("{passed}/{run}"),
+                    None => "-".into(),
+                };
+                write!(f, "{shown:>14}")?;
             }
         }
         let passed: usize =

@@ -67,7 +67,7 @@ impl Suite {
         Ok(())
     }
 
-    fn run_once(
+    pub(crate) fn run_once(
         &self,
         group: &Group,
         case: &Case,

@@ -6,11 +6,13 @@ use xshell::{Shell, cmd};
 
 const NAMES: [&str; 6] = ["rust", "python", "node", "node-native", "node-wasm", "go"];
 
+const WORKERD: &str = "conformance/drivers/node/workerd.mjs";
+
 type Drivers = Vec<(&'static str, Vec<String>)>;
 type Builder = fn(&Shell) -> Result<Drivers>;
 
-/// Prints the matrix for the named drivers. With no name it does so for all, after the harness's
-/// own tests and the race on one SQLite file.
+/// Prints the matrices for the named drivers and their stores. With no name it does so for all,
+/// after the harness's own tests and the race on one SQLite file.
 pub fn run(shell: &Shell, only: &[&str]) -> Result<()> {
     ensure!(only.iter().all(|name| NAMES.contains(name)), "the drivers are {}", NAMES.join(", "));
     if only.is_empty() {
@@ -24,9 +26,30 @@ pub fn run(shell: &Shell, only: &[&str]) -> Result<()> {
     let mut harness = shell.cmd(built(shell, "mandat-conformance"));
     harness = harness.arg(built(shell, "mandat-rust-driver"));
     for (name, command) in drivers {
-        harness = harness.args(["--driver", name]).args(command);
+        harness = harness.args(["--driver", name]).args(&command).args(stores(name, &command));
     }
     Ok(harness.run()?)
+}
+
+/// The harness's options for the stores that are reached through a driver, or with what it built.
+fn stores<'a>(driver: &str, command: &'a [String]) -> Vec<&'a str> {
+    let own: Vec<&str> = command.iter().map(String::as_str).collect();
+    let store = |name, place, command: &[&'a str]| [&["--store", name, place], command].concat();
+    match driver {
+        "rust" => vec![
+            store("memory", "memory", &own),
+            store("sqlite", "file", &own),
+            store("postgres", "postgres", &own),
+        ],
+        "node-wasm" => vec![
+            store("node-map", "memory", &[&own[..], &["map"]].concat()),
+            store("do-sqlite", "file", &["node", WORKERD, "sqlite"]),
+            store("do-key-value", "file", &["node", WORKERD, "key-value"]),
+        ],
+        "go" => vec![store("go-bbolt", "file", &own)],
+        _ => Vec::new(),
+    }
+    .concat()
 }
 
 fn drivers(shell: &Shell, only: &[&str]) -> Result<Drivers> {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { MapStore } from "./map-store.js";
-import { callOf, denial, mandat, PAYMENT, ROOT, refusal, scene } from "./scene.js";
+import { callOf, denial, mandat, PAYMENT, ROOT, refusal, scene, testing } from "./scene.js";
 
 async function hosted() {
   const store = new MapStore();
@@ -24,6 +24,14 @@ test("a ledger is created only in an empty store, and opened only in a full one"
   await assert.rejects(mandat.Ledger.create(store, { roots: [] }), mandat.MandatError);
   await assert.rejects(mandat.Ledger.open(new MapStore()), mandat.MandatError);
   await assert.rejects(mandat.Ledger.open(), refusal("MALFORMED"));
+});
+
+test("a testing ledger is kept in the store that it is given", async () => {
+  const options = { id: "test-kept", roots: [mandat.Key.generate()], store: new MapStore() };
+  await testing.testLedger(options);
+  assert.equal((await mandat.Ledger.open(options.store)).id, "test-kept");
+  await assert.rejects(testing.testLedger(options), refusal("ALREADY_EXISTS"));
+  await assert.rejects(testing.testLedger({ ...options, store: null }), refusal("MALFORMED"));
 });
 
 for (const step of ["begin", "get", "commit"]) {

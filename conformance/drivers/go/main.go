@@ -8,8 +8,10 @@ import (
 	"io"
 	"log"
 	"os"
+	"sync"
 	"time"
 
+	"go.etcd.io/bbolt"
 	mandat "mandat.invalid/go"
 )
 
@@ -18,6 +20,7 @@ type object = map[string]any
 type driver struct {
 	ledger, edge *mandat.Ledger
 	clock        *mandat.TestClock
+	file         *bbolt.DB
 }
 
 func main() {
@@ -31,11 +34,7 @@ func main() {
 		} else if err != nil {
 			log.Fatal(err)
 		}
-		answer, err := d.answer(context.Background(), r)
-		if err != nil {
-			answer = object{"error": object{"reason_codes": reasonCodes(err)}}
-		}
-		if err := answers.Encode(answer); err != nil {
+		if err := answers.Encode(orRefusal(d.answer(context.Background(), r))); err != nil {
 			log.Fatal(err)
 		}
 	}
@@ -43,11 +42,13 @@ func main() {
 
 func (d *driver) answer(ctx context.Context, r request) (answer any, err error) {
 	switch r.Do {
-	case "ledger":
+	case "ledger", "open":
 		if d.clock, err = mandat.NewTestClock(time.Unix(r.Now, 0)); err == nil {
-			d.ledger, err = mandat.TestLedger(r.ID, d.clock, r.Seed, refs(r.Roots)...)
+			d.ledger, err = d.nextLedger(ctx, r)
 		}
 		return object{}, err
+	case "at_once":
+		return object{"answers": d.atOnce(ctx, r.Requests)}, nil
 	case "time":
 		return object{}, d.clock.Set(time.Unix(r.Now, 0))
 	case "from_snapshot":
@@ -69,6 +70,20 @@ func (d *driver) answer(ctx context.Context, r request) (answer any, err error) 
 	return answer, err
 }
 
+func (d *driver) atOnce(ctx context.Context, requests []request) []any {
+	answers := make([]any, len(requests))
+	var running sync.WaitGroup
+	running.Add(len(requests))
+	for i, r := range requests {
+		go func() {
+			defer running.Done()
+			answers[i] = orRefusal(d.answer(ctx, r))
+		}()
+	}
+	running.Wait()
+	return answers
+}
+
 var errOtherRequest = errors.New("there is no such request")
 
 func (d *driver) ledgerFor(r request) (ledger *mandat.Ledger, err error) {
@@ -82,6 +97,13 @@ func (d *driver) ledgerFor(r request) (ledger *mandat.Ledger, err error) {
 		ledger, err = ledger.Observing(r.Observing)
 	}
 	return ledger, err
+}
+
+func orRefusal(answer any, err error) any {
+	if err != nil {
+		return object{"error": object{"reason_codes": reasonCodes(err)}}
+	}
+	return answer
 }
 
 // reasonCodes ends the driver on an error that is not Mandat's.

@@ -13,7 +13,7 @@ type request struct {
 	Action, Purpose, Subject, Sponsor, Target string
 	Tool, Template, Renews, Version, Name     string
 	Approval, Note, Snapshot, Observing       string
-	Bundle, Acknowledge, Receipt              string
+	Bundle, Acknowledge, Receipt, Place       string
 	Audience, Sink, Checkpoint                *string
 	Old, New                                  mandat.PublicKey
 	Roots, Keys, Signers                      []mandat.PublicKey
@@ -35,6 +35,7 @@ type request struct {
 	Mapping          mandat.Templates
 	Parameters       object
 	Approvals, Lines []string
+	Requests         []request
 	IdempotencyKey   string          `json:"idempotency_key"`
 	InputDigest      mandat.Digest   `json:"input_digest"`
 	FinalAmount      *mandat.Decimal `json:"final_amount"`

@@ -14,15 +14,14 @@ use mandat::{Error, Ledger, Time};
 use request::Request;
 use serde_json::{Value as Json, json};
 use std::io::{BufRead, Write};
+use std::{panic, sync::Barrier, thread};
 
 fn main() -> anyhow::Result<()> {
     let clock = TestClock::new(Time(0));
     let ledger = testing::ledger("test-idle", [], &clock, 0)?;
     let mut driver = Driver { clock, ledger, edge: None };
     for line in std::io::stdin().lock().lines() {
-        let answer = driver
-            .answer(&Request(serde_json::from_str(&line?)?))
-            .unwrap_or_else(|error| json!({"error": {"reason_codes": error.reason_codes()}}));
+        let answer = driver.answer(&Request(serde_json::from_str(&line?)?)).unwrap_or_else(refusal);
         writeln!(std::io::stdout(), "{answer}")?;
     }
     Ok(())
@@ -40,8 +39,17 @@ impl Driver {
             "ledger" => {
                 self.clock.set(Time(request.number("now")?));
                 let (roots, seed) = (request.list("roots")?, request.number("seed")?);
-                self.ledger = testing::ledger(request.text("id")?, roots, &self.clock, seed)?;
+                let id = request.text("id")?;
+                self.ledger = match request.optional("place") {
+                    Some(place) => testing::create(place, id, roots, &self.clock, seed)?,
+                    None => testing::ledger(id, roots, &self.clock, seed)?,
+                };
             }
+            "open" => {
+                self.clock.set(Time(request.number("now")?));
+                self.ledger = Ledger::open(request.text("place")?)?.with_clock(self.clock.clone());
+            }
+            "at_once" => return Ok(self.at_once(request.0["requests"].as_array())),
             "time" => self.clock.set(Time(request.number("now")?)),
             "from_snapshot" => {
                 let gate =
@@ -51,6 +59,21 @@ impl Driver {
             verb => return ask(&self.handle(request)?, verb, request),
         }
         Ok(json!({}))
+    }
+
+    fn at_once(&self, requests: Option<&Vec<Json>>) -> Json {
+        let start = Barrier::new(requests.map_or(0, Vec::len));
+        let answer = |request: Request| {
+            start.wait();
+            ask(&self.handle(&request)?, request.text("do")?, &request)
+        };
+        thread::scope(|scope| {
+            let requests = requests.into_iter().flatten().cloned().map(Request);
+            let running: Vec<_> = requests.map(|one| scope.spawn(|| answer(one))).collect();
+            let ended = running.into_iter().map(|one| one.join());
+            let answers = ended.map(|one| one.unwrap_or_else(|why| panic::resume_unwind(why)));
+            json!({"answers": answers.map(|one| one.unwrap_or_else(refusal)).collect::<Json>()})
+        })
     }
 
     fn handle(&self, request: &Request) -> Result<Ledger, Error> {
@@ -65,6 +88,10 @@ impl Driver {
         }
         Ok(ledger)
     }
+}
+
+fn refusal(error: Error) -> Json {
+    json!({"error": {"reason_codes": error.reason_codes()}})
 }
 
 fn ask(ledger: &Ledger, verb: &str, request: &Request) -> Result<Json, Error> {

@@ -2,11 +2,13 @@
 //!
 //! They show that the languages agree, where the vectors show that they are right.
 
+mod numbering;
 mod player;
 mod terms;
 
 use crate::{Driver, Suite};
 use anyhow::{Result, ensure};
+use numbering::Numbering;
 use player::Player;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -40,25 +42,43 @@ impl Scenario {
         seeds: Range<u64>,
         reference: &mut Driver,
     ) -> Result<Vec<Scenario>> {
-        let play = |seed| {
-            let mut player = Player::new(suite, seed, reference)?;
-            (0..MOVES).try_for_each(|_| player.make_a_move())?;
-            Ok(Scenario { seed, transcript: player.finish()? })
-        };
-        seeds.map(play).collect()
+        seeds.map(|seed| Scenario::play(suite, seed, reference)).collect()
+    }
+
+    fn play(suite: &Suite, seed: u64, driver: &mut Driver) -> Result<Scenario> {
+        let mut player = Player::new(suite, seed, driver)?;
+        (0..MOVES).try_for_each(|_| player.make_a_move())?;
+        Ok(Scenario { seed, transcript: player.finish()? })
     }
 
     pub(crate) fn replay(&self, driver: &mut Driver) -> Result<()> {
         for (number, (request, expected)) in (1..).zip(&self.transcript) {
-            let answer = driver.ask(request)?;
-            ensure!(
-                answer == *expected,
-                "request {number}, {}: got {answer}, but the reference has {expected}, for {request}",
-                request["do"]
-            );
+            agree(number, request, &driver.ask(request)?, expected)?;
         }
         Ok(())
     }
+
+    /// Makes the same moves with the driver's own ids, which must match the reference's one to one.
+    pub(crate) fn play_again(&self, suite: &Suite, driver: &mut Driver) -> Result<()> {
+        let again = Scenario::play(suite, self.seed, driver)?.transcript;
+        let (mut own, mut reference) = (Numbering::default(), Numbering::default());
+        for (number, ((request, answer), (_, expected))) in
+            (1..).zip(again.iter().zip(&self.transcript))
+        {
+            agree(number, request, &own.apply(answer), &reference.apply(expected))?;
+        }
+        ensure!(again.len() == self.transcript.len(), "it is not as long as the reference's");
+        Ok(())
+    }
+}
+
+fn agree(number: usize, request: &Value, answer: &Value, expected: &Value) -> Result<()> {
+    ensure!(
+        answer == expected,
+        "request {number}, {}: got {answer}, but the reference has {expected}, for {request}",
+        request["do"]
+    );
+    Ok(())
 }
 
 impl Reach {
