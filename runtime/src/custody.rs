@@ -121,7 +121,11 @@ impl Ledger {
                     && Event::decode(&entry.event).is_ok_and(|event| event.at < before)
             };
             let old: Vec<_> = page.iter().take_while(is_old).collect();
-            if old.is_empty() {
+            if old.is_empty() && pruned == 0 {
+                return std::fs::remove_file(archive)
+                    .map(|()| 0)
+                    .map_err(|error| files::failed(archive, &error));
+            } else if old.is_empty() {
                 return Ok(pruned);
             }
             old.iter().try_for_each(|entry| audit.see(entry))?;

@@ -4,7 +4,9 @@ use super::capacity::Account;
 use super::record::Stored;
 use super::{EventKind, Halt, List, Query, Transaction, renewal, standing};
 use crate::mandate::Quota;
-use crate::{AccountId, Digest, MandateId, PublicKey, Text, Time, VerifiedChain, VerifiedLink};
+use crate::{
+    AccountId, Digest, MandateId, PublicKey, Text, Time, Total, VerifiedChain, VerifiedLink,
+};
 use alloc::{sync::Arc, vec::Vec};
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +22,8 @@ pub(super) struct KnownMandate {
     pub signer: PublicKey,
     pub proof_key: PublicKey,
     pub currency: Option<Text>,
+    /// Its `max_budget` and `max_uses`, for a check of its account.
+    pub limits: [Option<Total>; 2],
     pub not_before: Time,
     pub expires_at: Time,
     pub link: Arc<str>,
@@ -73,6 +77,7 @@ pub(super) fn open(
             signer: link.signer(),
             proof_key: link.link().proof_key,
             currency: authority.currency.clone(),
+            limits: Account::new(authority).limits(),
             not_before: authority.not_before,
             expires_at: authority.expires_at,
             link: chain.text()[link.span.clone()].into(),

@@ -45,13 +45,14 @@ impl Account {
         }
     }
 
-    pub fn has_limits_of(&self, other: &Account) -> bool {
-        Unit::ALL.iter().all(|unit| self.meter(*unit).limit == other.meter(*unit).limit)
+    pub fn limits(&self) -> [Option<Total>; 2] {
+        Unit::ALL.map(|unit| self.meter(unit).limit)
     }
 
     /// The account as its own calls and its children's claims make it, and its own claims.
     pub fn rebuilt(
         mut self,
+        limits: [Option<Total>; 2],
         spent: [Total; 2],
         reserved: [Total; 2],
         below: [Total; 2],
@@ -59,7 +60,8 @@ impl Account {
         let claims = Unit::ALL.map(|unit| {
             let (index, meter) = (unit as usize, self.meter_mut(unit));
             let taken = spent[index] + reserved[index] + below[index];
-            (meter.spent, meter.reserved) = (spent[index], reserved[index]);
+            (meter.limit, meter.spent, meter.reserved) =
+                (limits[index], spent[index], reserved[index]);
             meter.taken = meter.limit.map_or(Total::ZERO, |_| taken);
             meter.claim(taken)
         });

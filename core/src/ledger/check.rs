@@ -30,6 +30,7 @@ struct Workings {
     stored: Option<Account>,
     /// The number of accounts above it, and the nearest of them.
     place: Option<(usize, Option<AccountId>)>,
+    limits: [Option<Total>; 2],
     spent: [Total; 2],
     reserved: [Total; 2],
     claimed_below: [Total; 2],
@@ -95,8 +96,8 @@ impl Check {
                 Some(*account);
         } else if let Some(mandate) = KnownMandate::of(record) {
             let above = &mandate.accounts[..mandate.accounts.len().saturating_sub(1)];
-            self.accounts.entry(mandate.account()).or_default().place =
-                Some((above.len(), above.last().copied()));
+            let own = self.accounts.entry(mandate.account()).or_default();
+            (own.place, own.limits) = (Some((above.len(), above.last().copied())), mandate.limits);
         } else if let Some(tally) = Tally::of(record) {
             self.count(key, Total::ZERO - tally.ever());
         } else if let Some(in_flight) = InFlight::of(record) {
@@ -133,7 +134,8 @@ impl Check {
         let (Some(stored), Some((_, parent))) = (own.stored, place) else {
             return self.fault(&name, "is missing, or its mandate is".into());
         };
-        let (right, claims) = stored.rebuilt(own.spent, own.reserved, own.claimed_below);
+        let (right, claims) =
+            stored.rebuilt(own.limits, own.spent, own.reserved, own.claimed_below);
         if let Some(parent) = parent.and_then(|parent| self.accounts.get_mut(&parent)) {
             parent.claimed_below = [0, 1].map(|unit| parent.claimed_below[unit] + claims[unit]);
         }

@@ -1,7 +1,7 @@
 //! Renewals. A link that `renews` continues an account, with its counters and its revocation.
 
 use super::account::KnownMandate;
-use super::capacity::{self, Account};
+use super::capacity::Account;
 use super::record::Stored;
 use super::{Halt, Query, Transaction};
 use crate::mandate::Quota;
@@ -46,9 +46,7 @@ pub(super) fn check(
                 )
             }
             Some(first)
-                if first.currency != has.currency
-                    || !capacity::account(transaction, account)?
-                        .has_limits_of(&Account::new(has)) =>
+                if first.currency != has.currency || first.limits != Account::new(has).limits() =>
             {
                 "is a renewal, so its currency, max_budget and max_uses must stay as they were"
                     .into()

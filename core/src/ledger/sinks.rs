@@ -87,6 +87,10 @@ pub struct Acknowledge<'a> {
 impl Operation for Acknowledge<'_> {
     type Output = SinkPosition;
 
+    fn plan(&self, queries: &mut Vec<Query>) {
+        plan(self.sink, queries);
+    }
+
     fn decide(&self, transaction: &mut Transaction) -> Result<SinkPosition, Halt> {
         let (id, length) = (Digest::of(self.sink.as_bytes()), transaction.log_length()?);
         let before =

@@ -82,7 +82,7 @@ CREATE FUNCTION mandat.commit(
 ) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
     IF brief THEN
-        SET LOCAL lock_timeout = '50ms';
+        SET LOCAL lock_timeout = '250ms';
     END IF;
     IF NOT mandat.lock(wait, shared, exclusive) OR NOT mandat.require(schema) THEN
         RETURN false;
