@@ -47,7 +47,7 @@ fn nonces_are_forgotten_while_gates_are_busy() {
     // As on a slow disk, some call is nearly always in the middle of its commit.
     server
         .database()
-        .sql("ALTER ROLE admin SET commit_delay = 20000; ALTER ROLE admin SET commit_siblings = 2")
+        .sql("ALTER ROLE admin SET commit_delay = 10000; ALTER ROLE admin SET commit_siblings = 2")
         .unwrap();
     let site = Site::at(&server.database().url);
     let scene = site.create();
@@ -60,7 +60,7 @@ fn nonces_are_forgotten_while_gates_are_busy() {
     let call = |root: &_| scene.pay(root, 1).proof(json!({"expires_at": START + 300})).verdict();
     let (is_kept, _) = under_load(&callers, call, || {
         scene.clock.advance(125);
-        (0..60).all(|_| {
+        (0..1000).all(|_| {
             call(&callers[0]);
             remembers_any(&site, &nonces)
         })
