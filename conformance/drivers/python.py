@@ -199,7 +199,7 @@ class Driver:
             report = self.ledger.verify_log(**trusted)
         else:
             report = mandat.verify_export(lines, **trusted)
-        return fields(report, "first last signed_through")
+        return fields(report, "first last signed_through pruned")
 
     def do_receipt(self, decision: str, key: str) -> Json:
         return {"receipt": self.ledger.receipt(decision, Key.from_pem(key))}

@@ -25,7 +25,7 @@ func evidence(ctx context.Context, ledger *mandat.Ledger, r request) (any, error
 		return object{"checkpoint": checkpoint.Signed, "sequence": checkpoint.Sequence}, err
 	case "verify":
 		report, err := verify(ctx, ledger, r)
-		return object{"first": report.First, "last": report.Last, "signed_through": report.SignedThrough}, err
+		return object{"first": report.First, "last": report.Last, "signed_through": report.SignedThrough, "pruned": report.Pruned}, err
 	case "receipt":
 		receipt, err := ledger.Receipt(ctx, r.Decision, private(r.Key))
 		return object{"receipt": receipt}, err

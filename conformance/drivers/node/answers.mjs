@@ -245,7 +245,8 @@ const operations = {
   async verify({ lines, checkpoint, signers }, on) {
     const options = { checkpoint, signers };
     const found = await (lines ? mandat.verifyExport(lines, options) : on.verifyLog(options));
-    return { first: found.first, last: found.last, signed_through: found.signedThrough };
+    const { first, last, signedThrough, pruned } = found;
+    return { first, last, signed_through: signedThrough, pruned };
   },
   receipt: async (r, on) => ({ receipt: await on.receipt(r.decision, mandat.Key.fromPem(r.key)) }),
   verify_receipt(r) {

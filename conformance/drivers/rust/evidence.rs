@@ -35,7 +35,9 @@ pub fn verify(ledger: &Ledger, request: &Request) -> Result<Json, Error> {
     } else {
         ledger.verify_log(kept, &signers)?
     };
-    Ok(json!({"first": report.first, "last": report.last, "signed_through": report.signed_through}))
+    Ok(
+        json!({"first": report.first, "last": report.last, "signed_through": report.signed_through, "pruned": report.pruned}),
+    )
 }
 
 pub fn receipt(ledger: &Ledger, request: &Request) -> Result<Json, Error> {

@@ -19,8 +19,12 @@ impl LogHead {
     }
 
     pub fn fields(self) -> Fields {
+        self.numbered_as("sequence")
+    }
+
+    pub fn numbered_as(self, name: &str) -> Fields {
         Fields::default()
-            .with("sequence", Json::literal(self.sequence))
+            .with(name, Json::literal(self.sequence))
             .with("hash", Json::Text(signing::spelled(&self.hash)))
     }
 

@@ -90,6 +90,9 @@ impl Case<'_> {
             None => LogHead::default(),
         };
         let shown = fields.take("shown");
+        if let Some(name) = fields.take_text("through")? {
+            fields = fields.with_all(find(&self.events, Some(&name))?.1.numbered_as("through"));
+        }
         let event = Json::Object(fields);
         let head = before.after(&event.to_string());
         self.aliases.insert(label.into(), head.line(shown.unwrap_or(event)));
