@@ -17,7 +17,6 @@ type Transaction interface {
 	// Get returns the values of those keys that exist. A value may be empty.
 	Get(keys []string) (map[string]string, error)
 	// Keys returns, in order, the first limit keys that are strictly between after and before.
-	// A limit of 0 means none of them.
 	Keys(after, before string, limit int) ([]string, error)
 	// Commit makes the changes, all or none. A nil value deletes its key.
 	Commit(changes map[string]*string) error

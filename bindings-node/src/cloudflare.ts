@@ -23,7 +23,7 @@ const RECORDS = "mandat/";
 const PARTS = "mandat-part/";
 /** The storage API takes this many keys at a time. */
 const BATCH = 128;
-/** It refuses a limit that is not a positive, signed 32-bit integer. */
+/** It refuses a limit that is not a signed 32-bit integer. */
 const LONGEST_LIST = 2 ** 31 - 1;
 /** A value may have 128 KiB, at two bytes a character. A longer one is kept as its count of parts. */
 const PART_LENGTH = 60_000;
@@ -75,7 +75,6 @@ export class DurableObjectStore implements Store {
   }
 
   async #list({ after, before, limit }: KeyRange): Promise<string[]> {
-    if (limit === 0) return [];
     const found = await this.#storage.list({
       startAfter: RECORDS + after,
       end: RECORDS + before,

@@ -91,6 +91,11 @@ export class Ledger {
     this.#isView = isView;
   }
 
+  /** @internal */
+  static over(session: Session, described: Described): Ledger {
+    return new Ledger(session, described);
+  }
+
   /** Makes a ledger in a new SQLite file, at a `postgres://` URL or in a store. Never over another. */
   static async create(place: string | Store, options: LedgerOptions): Promise<Ledger> {
     const session = sessionFor(place);

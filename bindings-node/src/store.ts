@@ -22,6 +22,6 @@ export interface Transaction {
 export interface KeyRange {
   after: string;
   before: string;
-  /** From 0 to 2^32 - 1. */
+  /** Up to 2^32 - 1. */
   limit: number;
 }

@@ -75,5 +75,5 @@ async function inStore(store: Store, terms: object): Promise<Ledger> {
   if (typeof store?.begin !== "function") throw failure("MALFORMED", "store", "must be a Store");
   const session = new Session(store);
   const described = await session.send({ op: "testing", hosted: true, ...terms });
-  return Reflect.construct(Ledger, [session, described]);
+  return Ledger.over(session, described);
 }

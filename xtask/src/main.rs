@@ -18,6 +18,7 @@ const USAGE: &str = "usage: cargo xtask TASK [LANGUAGE]
   conformance     the vectors and random scenarios, in every language
   dist            put the wheel and the npm tarball in dist/, and refresh the Go module's wasm
   bench           time Mandat beside its peers
+  bench ledgers   time durable ledgers; or only the parts named: sqlite, postgres, growth
 A LANGUAGE is rust, python, node or go. Without one, the task is done for all of them.
 After `bench rust` or `conformance`, further words pick rows or drivers by name.
 All but `dist` start a PostgreSQL server, unless MANDAT_TEST_POSTGRES has the URL of one.";
@@ -67,6 +68,7 @@ fn main() -> Result<()> {
         ["conformance", ref drivers @ ..] => conformance::run(&shell, drivers),
         ["dist", ref only @ ..] => each(only, |language| language.dist),
         ["bench", "rust", ref filter @ ..] => rust::bench(&shell, filter),
+        ["bench", "ledgers", ref parts @ ..] => rust::bench_ledgers(&shell, parts),
         ["bench", ref only @ ..] => each(only, |language| language.bench),
         _ => bail!(USAGE),
     };

@@ -35,3 +35,8 @@ pub fn test(shell: &Shell) -> Result<()> {
 pub fn bench(shell: &Shell, filter: &[&str]) -> Result<()> {
     Ok(cmd!(shell, "cargo run --locked --release --package mandat-bench -- {filter...}").run()?)
 }
+
+pub fn bench_ledgers(shell: &Shell, parts: &[&str]) -> Result<()> {
+    let program = ["--package", "mandat-bench", "--bin", "mandat-bench-ledgers"];
+    Ok(cmd!(shell, "cargo run --locked --release {program...} -- {parts...}").run()?)
+}

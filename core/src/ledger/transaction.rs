@@ -96,6 +96,10 @@ impl<'a> Transaction<'a> {
 
     /// Sees the lists as the store has them, without this transaction's changes.
     pub(super) fn scan(&self, scan: Scan) -> Result<Vec<Position>, Halt> {
+        // No store is asked, since some databases refuse a limit of 0 and others take it for none.
+        if scan.limit() == 0 {
+            return Ok(Vec::new());
+        }
         self.records.scan(&scan).map_err(|_| self.needs(Query::Scan(scan)))
     }
 

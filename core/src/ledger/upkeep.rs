@@ -131,7 +131,8 @@ fn scans(now: Time, batch: Batch) -> [Scan; 3] {
 /// With no batch, only what tells whether anything is due.
 pub(super) fn plan(now: Time, batch: Option<Batch>, queries: &mut Vec<Query>) {
     match batch {
-        Some(batch) => queries.extend(scans(now, batch).map(Query::Scan)),
+        Some(batch) => queries
+            .extend(scans(now, batch).into_iter().filter(|scan| scan.limit() > 0).map(Query::Scan)),
         None => queries.extend(probes(now).map(Query::Scan)),
     }
 }

@@ -19,7 +19,7 @@ const LOAD_LENGTH: &str = "
          + (SELECT count(*) FROM mandat.events WHERE tenant = session_user AND sequence IS NULL)";
 const LOAD_DECISION: &str =
     "SELECT event FROM mandat.events WHERE tenant = session_user AND decision = $1 LIMIT 1";
-const LOCK: &str = "SELECT mandat.lock(true, $1, $2)";
+const LOCK: &str = "SELECT mandat.lock(true, $1, $2, $3)";
 
 /// What one attempt has loaded.
 #[derive(Default)]
@@ -35,12 +35,13 @@ pub(super) struct Reads {
 }
 
 impl Reads {
-    /// With `locks`, it starts a transaction and takes them, in the same round trip.
+    /// With `locks`, it starts a transaction and takes them in the same round trip, waiting only
+    /// briefly if that is asked for too.
     pub fn load(
         &mut self,
         lease: &Lease,
         queries: &[Query],
-        locks: Option<&Locks>,
+        locks: Option<(&Locks, bool)>,
     ) -> Result<(), Failure> {
         self.rounds += 1;
         let (mut keys, mut scans, mut decisions, mut wants_length) =
@@ -67,14 +68,16 @@ impl Reads {
                     .await
                     .transpose()?;
             // The driver sends each as it is first polled, without waiting for the one before.
-            let locking = OptionFuture::from(lock.as_ref().zip(locks).map(|(lock, locks)| async {
-                let (shared, exclusive) = locks.names();
-                futures_util::future::try_join(
-                    lease.batch_execute("BEGIN"),
-                    lease.execute(lock, &[&shared, &exclusive]),
-                )
-                .await
-            }));
+            let locking = OptionFuture::from(lock.as_ref().zip(locks).map(
+                |(lock, (locks, brief))| async move {
+                    let (shared, exclusive) = locks.names();
+                    futures_util::future::try_join(
+                        lease.batch_execute("BEGIN"),
+                        lease.execute(lock, &[&shared, &exclusive, &brief]),
+                    )
+                    .await
+                },
+            ));
             let length =
                 OptionFuture::from(length.as_ref().map(|length| lease.query_one(length, &[])));
             try_join3(

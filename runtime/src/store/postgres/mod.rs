@@ -22,6 +22,9 @@ use load::Reads;
 use pool::{Failure, Lease, Pool};
 use std::time::Instant;
 
+/// How often upkeep that nobody waits for starts again.
+const OPTIONAL_RETRIES: u64 = 2;
+
 pub(crate) struct PostgresStore {
     pool: Pool,
     contention: Contention,
@@ -91,7 +94,7 @@ impl PostgresStore {
         let held =
             locks.or_else(|| self.contention.locks_for(&queries).filter(|_| !job.is_optional()));
         lease.in_transaction = held.is_some();
-        reads.load(lease, &queries, held.as_ref())?;
+        reads.load(lease, &queries, held.as_ref().map(|locks| (locks, job.is_optional())))?;
         let (changes, outcome) = loop {
             match job.decide(reads.watched()) {
                 Ok(Round::Load(more)) => reads.load(lease, &more, None)?,
@@ -120,7 +123,7 @@ impl Store for PostgresStore {
         if job.is_optional() {
             self.with(|lease| log::chain(lease, false))?;
         }
-        let (end, mut locks) = (Instant::now() + self.pool.deadline(), None);
+        let (end, mut locks, mut conflicts) = (Instant::now() + self.pool.deadline(), None, 0_u64);
         loop {
             let mut lease = self.pool.lease(end).map_err(|failure| self.pool.error(failure))?;
             let attempt = match job.writes() {
@@ -129,10 +132,10 @@ impl Store for PostgresStore {
             };
             match attempt {
                 Ok(Attempt::Done(outcome)) => return outcome,
-                Ok(Attempt::Conflict(_)) if job.is_optional() => {
+                Ok(Attempt::Conflict(_)) if job.is_optional() && conflicts == OPTIONAL_RETRIES => {
                     return Err(unavailable("another gate is at it"));
                 }
-                Ok(Attempt::Conflict(needed)) => locks = Some(needed),
+                Ok(Attempt::Conflict(needed)) => (locks, conflicts) = (Some(needed), conflicts + 1),
                 Ok(Attempt::InDoubt(failure)) => return Err(in_doubt(&self.pool.error(failure))),
                 // No commit was sent, so it is safe to start again, on another connection.
                 Err(failure) if failure.is_disconnection() && Instant::now() < end => {

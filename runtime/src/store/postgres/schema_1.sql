@@ -54,11 +54,14 @@ BEGIN
 END $$;
 
 -- Takes a transaction's locks in one pass, in the order of their numbers, so that none can deadlock.
-CREATE FUNCTION mandat.lock(wait boolean, shared text[], exclusive text[]) RETURNS boolean
-LANGUAGE plpgsql AS $$
+CREATE FUNCTION mandat.lock(wait boolean, shared text[], exclusive text[], brief boolean DEFAULT false)
+RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     salt constant bigint := hashtext(session_user::text);
 BEGIN
+    IF brief THEN
+        SET LOCAL lock_timeout = '250ms';
+    END IF;
     RETURN coalesce(bool_and(CASE
         WHEN wait AND alone THEN pg_advisory_xact_lock(id) IS NOT NULL
         WHEN wait THEN pg_advisory_xact_lock_shared(id) IS NOT NULL
@@ -81,10 +84,7 @@ CREATE FUNCTION mandat.commit(
     decisions text[], events text[], prune_through bigint, brief boolean DEFAULT false
 ) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
-    IF brief THEN
-        SET LOCAL lock_timeout = '250ms';
-    END IF;
-    IF NOT mandat.lock(wait, shared, exclusive) OR NOT mandat.require(schema) THEN
+    IF NOT mandat.lock(wait, shared, exclusive, brief) OR NOT mandat.require(schema) THEN
         RETURN false;
     END IF;
 

@@ -103,6 +103,8 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
     )?;
     // The arguments of an approval request must not outlive it in free pages.
     connection.execute_batch("PRAGMA secure_delete = ON")?;
+    // Calls rewrite the same few pages, so a longer log (16 MB) is no more work to checkpoint.
+    connection.execute_batch("PRAGMA wal_autocheckpoint = 4000")?;
     Ok(connection)
 }
 
