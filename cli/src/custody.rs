@@ -102,8 +102,12 @@ fn check(ledger: &Ledger) -> Result<Report, Error> {
 fn prune(ledger: &Ledger, before: Time, archive: &Path) -> Result<Report, Error> {
     let pruned = ledger.prune(before, archive)?;
     let json = json!({"pruned": pruned, "before": before, "archive": archive.to_string_lossy()});
-    let text =
-        format!("Moved {} from before {before} to {archive:?}.", words::count(pruned, "event"));
+    let text = match pruned {
+        0 => format!("No event from before {before} can be pruned, so no file was made."),
+        _ => {
+            format!("Moved {} from before {before} to {archive:?}.", words::count(pruned, "event"))
+        }
+    };
     Ok(Report::new(&json, text)?.remark(match pruned {
         0 => "Pruning stops at the first event that a sink has not acknowledged, and before the latest checkpoint.",
         _ => "Keep that file: the ledger no longer has them.",

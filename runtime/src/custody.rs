@@ -1,13 +1,12 @@
 //! Whole ledgers: moving, backing up, restoring, checking and pruning.
 
+use crate::archive::Archive;
 use crate::store::{Bulk, Location, Row, Store, unavailable};
-
 use crate::{Audit, CheckReport, Error, Event, Ledger, LogEntry, Reason, Time, files};
 use mandat_core::ledger::{
     Check, Closure, GetClosure, GetPrunable, Prune, Restore, SetClosure, ledger_id,
 };
-use std::fs::File;
-use std::io::{BufWriter, Write};
+
 use std::path::Path;
 
 /// Events that are archived and then dropped in one go.
@@ -74,7 +73,11 @@ impl Ledger {
         location: impl AsRef<Path>,
         progress: Progress,
     ) -> Result<Ledger, Error> {
-        let backup = Ledger::open(backup)?;
+        let backup = backup.as_ref();
+        if let Location::File(path) = Location::of(backup)? {
+            path.metadata().map_err(|error| files::failed(path, &error))?;
+        }
+        let backup = Ledger::open(backup).map_err(|error| error.under("backup"))?;
         if backup.closure()? != Some(Closure::Backup) {
             return Err(Error::malformed("is not a backup: make one with `mandat ledger backup`")
                 .under("backup"));
@@ -103,35 +106,37 @@ impl Ledger {
     }
 
     /// Moves the events from before a time into a new file of JSON Lines, and returns how many. It
-    /// stops at the first that a sink still lacks, and before the latest checkpoint.
+    /// stops at the first that a sink still lacks, and before the latest checkpoint. It works in
+    /// batches, so after a failure the file may be the only copy of some events.
     pub fn prune(&self, before: Time, archive: impl AsRef<Path>) -> Result<u64, Error> {
         self.bulk()?;
         self.closure()?.map_or(Ok(()), |closure| Err(closure.refusal()))?;
         // Or pruning could be used to bury a fault.
         self.verify_log(None, &[])?;
-        let (archive, last) = (archive.as_ref(), self.execute(&GetPrunable)?);
-        let mut file = BufWriter::new(files::create_private(archive)?);
-        let (mut audit, mut pruned) = (Audit::new(Vec::new(), None, true), 0);
+        let mut archive = Archive::at(archive.as_ref())?;
+        match self.prune_into(before, &mut archive) {
+            Ok(()) => Ok(archive.events()),
+            Err(error) => Err(archive.with_warning(error)),
+        }
+    }
+
+    fn prune_into(&self, before: Time, archive: &mut Archive) -> Result<(), Error> {
+        let (mut audit, last) = (Audit::new(Vec::new(), None, true), self.execute(&GetPrunable)?);
+        let is_old = |entry: &LogEntry| {
+            entry.head.sequence <= last
+                && Event::decode(&entry.event).is_ok_and(|event| event.at < before)
+        };
         loop {
             let mut page = self.store()?.log(audit.head().sequence, PRUNED_AT_ONCE)?;
             // The chain goes on from its last event, so that one always stays.
             page.pop();
-            let is_old = |entry: &&LogEntry| {
-                entry.head.sequence <= last
-                    && Event::decode(&entry.event).is_ok_and(|event| event.at < before)
-            };
-            let old: Vec<_> = page.iter().take_while(is_old).collect();
-            if old.is_empty() && pruned == 0 {
-                return std::fs::remove_file(archive)
-                    .map(|()| 0)
-                    .map_err(|error| files::failed(archive, &error));
-            } else if old.is_empty() {
-                return Ok(pruned);
+            let old: Vec<_> = page.into_iter().take_while(is_old).collect();
+            if old.is_empty() {
+                return Ok(());
             }
             old.iter().try_for_each(|entry| audit.see(entry))?;
-            append(&mut file, &old).map_err(|error| files::failed(archive, &error))?;
+            archive.append(&old)?;
             self.execute(&Prune(audit.head()))?;
-            pruned += old.len() as u64;
             self.store()?.pause();
         }
     }
@@ -196,7 +201,7 @@ impl Ledger {
         }
         Err(Error::new(
             Reason::AlreadyExists,
-            "there is already a ledger there, and it is never overwritten",
+            "there is already a ledger there, and it is never overwritten, even if it has moved away: name a new file, database or admitted role",
         ))
     }
 
@@ -229,10 +234,4 @@ impl Ledger {
     fn in_store(&self, store: Box<dyn Store>) -> Ledger {
         Ledger::new(self.id().into(), Some(store), self.world.clone())
     }
-}
-
-fn append(file: &mut BufWriter<File>, entries: &[&LogEntry]) -> std::io::Result<()> {
-    entries.iter().try_for_each(|entry| writeln!(file, "{entry}"))?;
-    file.flush()?;
-    file.get_ref().sync_all()
 }

@@ -24,6 +24,8 @@
 #![warn(clippy::unwrap_used, clippy::expect_used)]
 
 mod approvals;
+#[cfg(feature = "sqlite")]
+mod archive;
 #[cfg(feature = "bridge")]
 pub mod bridge;
 mod cache;

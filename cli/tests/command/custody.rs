@@ -134,3 +134,12 @@ fn only_a_terminal_gets_a_progress_bar() {
         assert!(ran.status.success() && desk.read("result").starts_with('{'));
     }
 }
+
+#[test]
+fn a_file_that_sqlite_has_rewritten_opens() {
+    let desk = Desk::new();
+    let file = rusqlite::Connection::open(desk.0.path().join("ledger.db")).unwrap();
+    file.pragma_update(None, "journal_mode", "DELETE").unwrap();
+    drop(file);
+    assert_eq!(desk.pay("agent.chain", 1), json!([]));
+}

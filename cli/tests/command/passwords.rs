@@ -68,6 +68,8 @@ fn a_ledger_that_cannot_be_opened_is_not_quoted() {
         "postgres:/acme:secret@HOST/db",
         "postgres//acme:secret@HOST/db",
         "mysql://acme:secret@HOST/db",
+        "acme:secret@HOST",
+        "postgres://acme:x?secret=@HOST/db",
         "password=secret",
     ];
     let refused = empty_url().map(|url| url.replace("_secret", "_wrong_secret"));

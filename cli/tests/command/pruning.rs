@@ -45,6 +45,8 @@ fn an_age_counts_back_from_now() {
     for words in ["90 --archive b", "2027-01-02 --archive b", "90d --archive -", "90d"] {
         assert_eq!(desk.json(&format!("ledger prune --before {words}"), "").0, 2, "{words}");
     }
+    assert!(!desk.0.path().join("a").exists());
+    desk.write("a", "");
     let again = desk.json("ledger prune --before 90d --archive a", "");
     assert_eq!(refusal(again), (1, json!(["ALREADY_EXISTS"])));
 }
@@ -104,4 +106,30 @@ fn an_export_that_would_skip_events_is_refused_and_leaves_the_file_alone() {
     assert_eq!((skipping.status, &*skipping.stdout), (1, ""));
     assert_shows(&skipping.stderr, &[&format!("events 2 to {through}.")]);
     desk.ok(&format!("audit export --after {through}"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_prune_whose_archive_runs_out_of_room_leaves_whole_batches_and_says_to_keep_them() {
+    let Some(desk) = crate::desk::empty_url().map(Desk::at) else { return };
+    let ledger = mandat::Ledger::open(&desk.1).unwrap();
+    std::thread::scope(|scope| {
+        for thread in 0..8 {
+            let (ledger, names) = (&ledger, (0..750).map(move |index| format!("{thread}-{index}")));
+            scope.spawn(move || names.for_each(|name| ledger.block(&name).map(drop).unwrap()));
+        }
+    });
+    let size = desk.ok("audit export").len();
+    let limited = format!(
+        "trap '' XFSZ; ulimit -f {}; exec \"$0\" ledger prune --before 2100-01-01T00:00:00Z --archive first",
+        size * 5 / 6 / 512
+    );
+    let mut command = std::process::Command::new("sh");
+    command.args(["-c", &limited, env!("CARGO_BIN_EXE_mandat")]);
+    let ran = command.current_dir(&desk.0).env("MANDAT_LEDGER", &desk.1).output().unwrap();
+    assert_shows(&String::from_utf8_lossy(&ran.stderr), &["keep \"first\"", "4095 events"]);
+
+    assert_eq!(desk.read("first").lines().count(), 4095);
+    prune(&desk, "second");
+    assert_whole(&desk, &(desk.read("first") + &desk.read("second") + &desk.ok("audit export")));
 }

@@ -140,7 +140,9 @@ impl Check {
             parent.claimed_below = [0, 1].map(|unit| parent.claimed_below[unit] + claims[unit]);
         }
         if right != stored && self.issues.len() < FAULTS_REPORTED {
-            let message = format!("the counters of {id} are not what its records add up to");
+            let message = format!(
+                "the counters of {id} are not what its records add up to: restore a backup that passes this check"
+            );
             self.issues.push(
                 Issue::new(Reason::LedgerInconsistent, message).at(name).beyond(right, stored),
             );

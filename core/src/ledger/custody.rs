@@ -31,7 +31,9 @@ impl Closure {
     pub fn refusal(&self) -> Error {
         let why = match self {
             Closure::Backup => "is a backup: restore it to use it",
-            Closure::Leaving(_) => "is being moved: wait, or if the move was stopped, run it again",
+            Closure::Leaving(_) => {
+                "is being moved: wait, or if the move was stopped, run it again, to the same place or another"
+            }
             Closure::Left(_) => "has moved: use it where it went",
             Closure::Arriving(_) => "is still being moved here: wait, or run the move again",
             Closure::Restoring(_) => "is still being restored: wait, or restore it again",

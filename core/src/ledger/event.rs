@@ -173,7 +173,7 @@ impl Operation for Explain {
             );
             return Err(Error::new(
                 Reason::NotFound,
-                format!("this ledger has no decision {}; {kept}", self.0),
+                format!("this ledger has no decision {}, or it was pruned; {kept}", self.0),
             )
             .into());
         };

@@ -56,7 +56,7 @@ impl Operation for Create {
         if transaction.get::<Identity>(())?.is_some() {
             return Err(Error::new(
                 Reason::AlreadyExists,
-                "there is already a ledger here: open it instead",
+                "there is already a ledger here: open it, or make the new one elsewhere",
             )
             .into());
         }
@@ -87,7 +87,7 @@ impl Operation for Identify {
         let missing = || {
             Error::new(
                 Reason::LedgerUnavailable,
-                "there is no ledger here: make one with `mandat init`",
+                "there is no ledger here: if a move, backup or restore to here was stopped, run that again, or else make one with `mandat init`",
             )
         };
         Ok(transaction.get::<Identity>(())?.ok_or_else(missing)?.id.clone())

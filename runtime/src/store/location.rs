@@ -18,7 +18,7 @@ impl<'a> Location<'a> {
         let text = location.to_str().unwrap_or_default();
         let is_url_like = text.contains("://")
             || text.contains("password=")
-            || (text.starts_with("postgres") && text.contains('@'));
+            || text.rsplit_once('@').is_some_and(|(user, _)| is_user_and_password(user));
         match text.split_once(":/").map(|(scheme, _)| scheme) {
             #[cfg(feature = "postgres")]
             Some("postgres" | "postgresql") => Ok(Location::Postgres(text)),
@@ -56,4 +56,11 @@ impl<'a> Location<'a> {
             _ => self.create(),
         }
     }
+}
+
+/// As in a URL whose scheme was left off or mistyped. A drive's colon comes before a slash.
+fn is_user_and_password(text: &str) -> bool {
+    let is_password =
+        |(user, password): (&str, &str)| !user.contains('/') && !password.starts_with(['/', '\\']);
+    text.starts_with("postgres") || text.split_once(':').is_some_and(is_password)
 }

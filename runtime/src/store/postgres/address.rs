@@ -5,7 +5,7 @@ use crate::{Error, Ttl};
 use percent_encoding::percent_decode_str;
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 use rustls::{ClientConfig, RootCertStore};
-use std::{net::IpAddr, sync::Arc, time::Duration};
+use std::{env, net::IpAddr, sync::Arc, time::Duration};
 use tokio_postgres::config::{Config, Host, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
@@ -38,11 +38,11 @@ impl Address {
         let [mode, roots, pool_size, deadline] =
             ["sslmode", "sslrootcert", "pool_size", "deadline"].map(&mut take);
 
-        // The driver's own message could quote a part of a password that was not percent-encoded.
-        let mut config: Config = format!("{base}?{}", theirs.join("&")).trim_end_matches('?').parse().map_err(|_| {
-            fault("", "is not like postgres://USER:PASSWORD@HOST:PORT/DATABASE, or has an unknown option")
-        })?;
-        if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
+        let mode = mode.or_else(|| env::var("PGSSLMODE").ok());
+        let roots = roots.or_else(|| env::var("PGSSLROOTCERT").ok());
+
+        let mut config = driver_config(base, &theirs)?;
+        if let (None, Ok(password)) = (config.get_password(), env::var("PGPASSWORD")) {
             config.password(password);
         }
         if config.get_application_name().is_none() {
@@ -52,7 +52,7 @@ impl Address {
             Some("disable") => false,
             Some("require" | "verify-ca" | "verify-full") => true,
             None | Some("prefer") => roots.is_some() || !is_on_this_machine(&config),
-            Some(_) => return Err(fault("sslmode", "must be verify-full or disable")),
+            Some(_) => return Err(fault("sslmode", "must be verify-full, require or disable")),
         };
         config.ssl_mode(if uses_tls { SslMode::Require } else { SslMode::Disable });
         let pool_size = pool_size.map_or(Some(POOL_SIZE), |size| {
@@ -69,6 +69,27 @@ impl Address {
             deadline: deadline.map_or(DEADLINE, |ttl| Duration::from_secs(ttl.seconds())),
         })
     }
+}
+
+/// The driver's own message could quote a part of a password that was not percent-encoded.
+fn driver_config(base: &str, options: &[&str]) -> Result<Config, Error> {
+    let parse = |options: &[&str]| {
+        format!("{base}?{}", options.join("&")).trim_end_matches('?').parse::<Config>()
+    };
+    parse(options).map_err(|_| {
+        let has_no_password =
+            !options.iter().any(|it| it.contains('@') || it.contains("password="));
+        let wrong = options.iter().find(|option| parse(&[option]).is_err());
+        match wrong.and_then(|option| option.split('=').next()) {
+            Some(name) if has_no_password && parse(&[]).is_ok() => {
+                fault(&format!("option {name:?}"), "is unknown, or has a wrong value")
+            }
+            _ => fault(
+                "",
+                "is not like postgres://USER:PASSWORD@HOST:PORT/DATABASE, or has an unknown option",
+            ),
+        }
+    })
 }
 
 fn is_on_this_machine(config: &Config) -> bool {

@@ -79,7 +79,11 @@ impl Pool {
         };
         let cure = match error.code() {
             Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
-                "; have the schema's owner run `mandat ledger migrate`, and SELECT mandat.admit('ROLE')"
+                "; have the database's owner run `mandat ledger migrate`, and SELECT mandat.admit('ROLE')"
+            }
+            None if words.contains("password missing") => "; give it in the URL, or in PGPASSWORD",
+            None if words.contains("not valid for name") => {
+                "; use the host's name as it is on its certificate"
             }
             None if words.contains("TLS") => {
                 "; name the server's authority with sslrootcert=FILE, or on a network that you trust, add sslmode=disable"

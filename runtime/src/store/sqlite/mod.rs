@@ -59,7 +59,8 @@ impl SqliteStore {
         };
         store.with(&store.writer, |connection| {
             prepare(connection)?;
-            schema::migrate(connection, schema::MIGRATIONS)
+            schema::migrate(connection, schema::MIGRATIONS)?;
+            schema::use_log(connection)
         })?;
         store.presence.announce(&path).map_err(unusable)?;
         Ok(store)

@@ -17,6 +17,12 @@ pub(super) const MIGRATIONS: &[&str] = &["
 
 /// Marks a new, empty file as a ledger of version 0.
 pub(super) fn claim(connection: &Connection) -> Result<(), Failure> {
+    use_log(connection)?;
+    Ok(connection.pragma_update(None, "application_id", APPLICATION_ID)?)
+}
+
+/// A file that other tools have rewritten, as `VACUUM INTO` does, may have lost this setting.
+pub(super) fn use_log(connection: &Connection) -> Result<(), Failure> {
     let mode: String =
         connection.pragma_update_and_check(None, "journal_mode", "WAL", |row| row.get(0))?;
     if mode != "wal" {
@@ -25,7 +31,8 @@ pub(super) fn claim(connection: &Connection) -> Result<(), Failure> {
         )
         .into());
     }
-    Ok(connection.pragma_update(None, "application_id", APPLICATION_ID)?)
+    // The log's files are made by the first read.
+    Ok(connection.pragma_query(None, "user_version", |_| Ok(()))?)
 }
 
 /// Brings a ledger's file up to date, in one transaction.
