@@ -1,6 +1,7 @@
 //! The answer to a call, as the operator and as the agent see it.
 
 use crate::digest::lower_hex;
+use crate::ledger::Reservation;
 use crate::text::{quoted, serde_as_text};
 use crate::{
     Digest, Error, Issue, MandateId, Obligation, PublicCode, Reason, Risk, Text, Time,
@@ -159,6 +160,18 @@ impl Decision {
         observed: bool,
     ) -> Decision {
         Decision { observed, ..Decision::about(id, call, now).refusing(error) }
+    }
+
+    /// The allow that a reservation came from, for a gate that only dispatched it.
+    pub fn of_reservation(reserved: Reservation, observed: bool) -> Decision {
+        let about = Decision::about(reserved.decision, None, reserved.reserved_at);
+        let (input_digest, principal) =
+            (Some(reserved.call.input_digest), Some(reserved.call.sponsor.clone()));
+        Decision { input_digest, principal, observed, ..about }.allowing(
+            reserved.id,
+            reserved.expires_at,
+            reserved.obligations,
+        )
     }
 
     /// A denial with no reason yet, and all that the call itself tells.

@@ -34,6 +34,7 @@ reasons! {
     UnknownField "UNKNOWN_FIELD" => InvalidRequest,
     LimitExceeded "LIMIT_EXCEEDED" => InvalidRequest,
     MandateMissing "MANDATE_MISSING" => NotAuthorized,
+    GatewayRequired "GATEWAY_REQUIRED" => NotAuthorized,
     SignatureInvalid "SIGNATURE_INVALID" => NotAuthorized,
     ChainBroken "CHAIN_BROKEN" => NotAuthorized,
     ProofInvalid "PROOF_INVALID" => NotAuthorized,

@@ -32,6 +32,25 @@ pub(crate) fn check(chain: &VerifiedChain, call: &CallSummary, issues: &mut Vec<
     }
 }
 
+impl VerifiedChain {
+    /// Whether its holder may call this action at all, as for the list of tools that a model is shown.
+    /// Only a decision says whether a call may run.
+    pub fn may_call(&self, action: &str) -> bool {
+        let (names, mut issues) = ([Text::from(action)], Vec::new());
+        for (index, link) in self.links().iter().enumerate() {
+            let mut check = LinkCheck { link, issues: &mut issues };
+            check.set(
+                &ACTIONS,
+                &link.link().terms.actions,
+                &link.authority().actions,
+                &Fact::Value(&names),
+            );
+            check.delegate_only(&self.links()[index + 1..], action);
+        }
+        issues.is_empty()
+    }
+}
+
 /// Part of stage 5: every link may be used at this gate.
 pub(crate) fn check_audience(chain: &VerifiedChain, audience: &Text, issues: &mut Vec<Issue>) {
     for link in chain.links() {

@@ -72,11 +72,11 @@ pub use mandat_core::mandate::{
 };
 pub use mandat_core::{
     Agent, Amount, ArgumentLimits, Bundle, BusinessState, Call, CallSummary, CaseResult,
-    CaseResults, Change, Decision, DecisionId, Difference, Digest, Draft, Effect, Error, Fact,
-    Facts, Intent, Issue, MandateId, Mapping, Matcher, Matchers, Names, NoCache, NormalDraft,
+    CaseResults, Change, Decision, DecisionId, Difference, Digest, Draft, Effect, Envelope, Error,
+    Fact, Facts, Intent, Issue, MandateId, Mapping, Matcher, Matchers, Names, NoCache, NormalDraft,
     Obligation, OutcomeChange, Policy, PolicyDiff, PolicyOutcome, PublicCode, PublicKey,
     PublicView, Reason, ReservationId, Risk, SignedBundle, Signer, Suggestion, Text, Time, Total,
-    Ttl, Usage, VerifiedCall, VerifiedChain, VerifiedLink, diff, json, limits,
+    Ttl, Usage, VerifiedCall, VerifiedChain, VerifiedLink, diff, http_args, json, limits,
 };
 
 #[cfg(doctest)]

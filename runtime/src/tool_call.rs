@@ -4,11 +4,11 @@ use crate::gate::Then;
 use crate::json::Value;
 use crate::session::{Session, at_once};
 use crate::{
-    BusinessState, Decision, Denied, Error, Facts, Intent, Ledger, Mandate, Mapping, Outcome,
-    Permit, Reason, ReservationId, Text, Usage, VerifiedCall,
+    BusinessState, Call, Decision, Denied, Envelope, Error, Facts, Intent, Ledger, Mandate,
+    Mapping, Outcome, Permit, Reason, ReservationId, Text, Usage, VerifiedCall,
 };
-use mandat_core::Policy;
 use mandat_core::ledger::ObservedCall;
+use mandat_core::{ChainCache, Policy};
 use std::sync::Arc;
 
 /// What may go with one call besides its arguments.
@@ -22,12 +22,16 @@ pub struct Attempt<'a> {
     pub approvals: &'a [String],
 }
 
-/// A call that an agent in this process is about to make.
+/// A call that is about to be made, by an agent in this process or by one that sent an envelope.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct ToolCall<'a> {
-    /// The agent's mandate. With none, the call is denied.
+    /// The mandate of an agent in this process. With neither it nor an envelope, the call is denied.
     pub mandate: Option<&'a Mandate>,
+    /// What an agent elsewhere sent. It takes the place of `mandate` and `attempt`.
+    pub envelope: Option<&'a Envelope>,
+    /// Whether the call must have been authorized by a gateway with this gate's audience.
+    pub needs_gateway: bool,
     /// The tool's action.
     pub action: &'a str,
     /// The gate's own mapping. The policy's catalog adds what it does not say.
@@ -53,7 +57,18 @@ impl<'a> ToolCall<'a> {
         args: &'a Value<'a>,
     ) -> Self {
         let (state, attempt) = Default::default();
-        ToolCall { mandate, action, mapping, args, looked_up: None, state, handles: &[], attempt }
+        ToolCall {
+            mandate,
+            envelope: None,
+            needs_gateway: false,
+            action,
+            mapping,
+            args,
+            looked_up: None,
+            state,
+            handles: &[],
+            attempt,
+        }
     }
 
     fn derive(&self, policy: &Policy) -> Result<(Facts, BusinessState), Error> {
@@ -62,19 +77,66 @@ impl<'a> ToolCall<'a> {
         Ok((policy.complete(self.action, self.args, own)?, state))
     }
 
-    fn sign(&self, audience: &str, policy: &Arc<Policy>) -> Result<VerifiedCall, Error> {
-        let no_mandate =
-            || Error::new(Reason::MandateMissing, "a guarded tool was called with no mandate");
-        let (mandate, (facts, state)) =
-            (self.mandate.ok_or_else(no_mandate)?, self.derive(policy)?);
-        let (action, args) = (self.action, self.args);
-        let Attempt { purpose, idempotency_key, approvals } = self.attempt;
-        let intent = Intent { action, args, audience: Some(audience), purpose, idempotency_key };
-        let mut call = mandate.call(intent, facts)?;
+    fn verify(
+        &self,
+        audience: &str,
+        cache: &dyn ChainCache,
+        policy: &Arc<Policy>,
+    ) -> Result<VerifiedCall, Error> {
+        let signed;
+        let (envelope, cache): (_, &dyn ChainCache) = match (self.envelope, self.mandate) {
+            (Some(envelope), _) => (envelope, cache),
+            (None, Some(mandate)) => {
+                signed = mandate.envelope(self.action, self.args, audience, self.attempt)?;
+                (&signed, mandate.links())
+            }
+            (None, None) => {
+                return Err(Error::new(
+                    Reason::MandateMissing,
+                    "a guarded tool was called with no mandate",
+                ));
+            }
+        };
+        let (facts, state) = self.derive(policy)?;
+        let mut call = Call::new(
+            envelope.chain.clone(),
+            envelope.proof.clone(),
+            self.action,
+            self.args.borrowed(),
+            facts,
+        );
         (call.approvals, call.state, call.handles) =
-            (approvals.to_vec(), state, self.handles.to_vec());
+            (envelope.approvals.clone(), state, self.handles.to_vec());
         call.repeatable = self.mapping.is_repeatable();
-        call.verify(mandate.links(), policy)
+        call.verify(cache, policy)
+    }
+}
+
+impl Mandate {
+    /// Signs a call for the gate with this audience.
+    pub fn envelope(
+        &self,
+        action: &str,
+        args: &Value,
+        audience: &str,
+        attempt: Attempt,
+    ) -> Result<Envelope, Error> {
+        let Attempt { purpose, idempotency_key, approvals } = attempt;
+        let proof = self.prove(Intent {
+            action,
+            args,
+            audience: Some(audience),
+            purpose,
+            idempotency_key,
+        })?;
+        let mut envelope = Envelope::new(self.chain(), proof);
+        envelope.approvals = approvals.to_vec();
+        Ok(envelope)
+    }
+
+    /// Whether it may call this action at all, as for the list of tools that a model is shown.
+    pub fn may_call(&self, action: &str) -> bool {
+        self.links().may_call(action)
     }
 }
 
@@ -83,6 +145,12 @@ impl Ledger {
     /// facts, signs, authorizes and dispatches. Run the tool on these very `args`, and then settle.
     pub fn begin_tool(&self, call: &ToolCall) -> Result<Permit, Denied> {
         Permit::new(self, at_once(self.session().begin_tool(call)))
+    }
+
+    /// [`Ledger::begin_tool`] with no dispatch, for a gateway. It adds the reservation to the envelope
+    /// that it passes on, and the tool's server dispatches and settles.
+    pub fn authorize_tool(&self, call: &ToolCall) -> Decision {
+        at_once(self.session().decide_tool(call, Then::Wait))
     }
 
     /// Records the denial of a call that could not even be made, as when its look-up failed.
@@ -108,9 +176,28 @@ impl Ledger {
 
 impl Session<'_> {
     pub async fn begin_tool(self, call: &ToolCall<'_>) -> Decision {
+        let (ledger, reservation) = (self.ledger, call.envelope.and_then(|it| it.reservation));
+        match reservation {
+            Some(id) => match self
+                .dispatch(id, &|cache, policy| call.verify(ledger.audience(), cache, policy))
+                .await
+            {
+                Ok(dispatched) => Decision::of_reservation(dispatched, ledger.is_observing()),
+                Err(error) => self.refuse(error).await,
+            },
+            None if call.needs_gateway => {
+                let message = "this server takes only calls that its gateway has authorized: send the call there";
+                self.refuse(Error::new(Reason::GatewayRequired, message)).await
+            }
+            None => self.decide_tool(call, Then::Dispatch).await,
+        }
+    }
+
+    async fn decide_tool(self, call: &ToolCall<'_>, then: Then) -> Decision {
         let audience = self.ledger.audience();
-        let decision = self.decide(&|_, policy| call.sign(audience, policy), Then::Dispatch).await;
-        if let (None, Some(subject)) = (call.mandate, &self.ledger.observed_as)
+        let decision =
+            self.decide(&|cache, policy| call.verify(audience, cache, policy), then).await;
+        if let (None, None, Some(subject)) = (call.mandate, call.envelope, &self.ledger.observed_as)
             && let Ok((facts, state)) = call.derive(&self.ledger.known_policy())
         {
             let (action, purpose) = (call.action.into(), call.attempt.purpose.map(Text::from));

@@ -6,8 +6,8 @@ use crate::gate::{Then, verifier};
 use crate::json::{self, Dialect, Fields, Value};
 use crate::permit::Leave;
 use crate::{
-    Amount, Attempt, BusinessState, Decision, Error, Facts, Ledger, Mandate, Mapping, Obligation,
-    Outcome, PublicView, Reason, ToolCall, Usage,
+    Amount, Attempt, BusinessState, Decision, Envelope, Error, Facts, Ledger, Mandate, Mapping,
+    Obligation, Outcome, PublicView, Reason, ToolCall, Usage,
 };
 use mandat_core::ledger::Cancel;
 use serde::Serialize;
@@ -69,7 +69,8 @@ pub async fn begin(request: &Request) -> Answer {
         mandate: get::<Mandate>, facts: looked_up, purpose: Value::text, idempotency_key: Value::text,
         approvals: |approvals| json::list(approvals, Value::name::<String>),
         state: |state| Ok(BusinessState::read(state).map_err(|error| error.under("state"))),
-        handles: |types| json::list(types, Value::name));
+        handles: |types| json::list(types, Value::name), needs_gateway: Value::flag,
+        envelope: |sent| Ok(Envelope::read(sent).map_err(|error| error.under("envelope"))));
     let args = request.value().map_err(|error| error.under("args"));
     let call = args.as_deref().map_err(Error::clone).and_then(|args| {
         let mut call = ToolCall::new(mandate.as_deref(), action, &mapping, args);
@@ -79,6 +80,9 @@ pub async fn begin(request: &Request) -> Answer {
             idempotency_key,
             approvals: approvals.as_deref().unwrap_or_default(),
         };
+        call.envelope =
+            envelope.as_ref().map(|read| read.as_ref().map_err(Error::clone)).transpose()?;
+        call.needs_gateway = needs_gateway.unwrap_or(false);
         call.handles = handles.as_deref().unwrap_or_default();
         Ok(call)
     });
@@ -134,6 +138,12 @@ fn final_cost(cost: &Value) -> Result<(Outcome, Usage), Error> {
     let amount = fields.optional("final_amount", Amount::from_argument);
     let usage = fields.optional("final_usage", Usage::read_final);
     fields.finish(|| Some((Outcome::Committed(amount), usage.unwrap_or_default())))
+}
+
+pub fn http_args(request: &Request) -> Answer {
+    take!(request; method: Value::text, target: Value::text; content_type: Value::text);
+    let body = request.raw_text().ok_or_else(|| Error::malformed("must be bytes").under("body"))?;
+    ok(&crate::http_args(method, target, content_type.unwrap_or_default(), body)?)
 }
 
 pub fn redact(request: &Request) -> Answer {

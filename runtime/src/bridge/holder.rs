@@ -31,7 +31,7 @@ pub fn write_key(request: &Request) -> Answer {
 }
 
 pub async fn issue(request: &Request) -> Answer {
-    take!(request; ledger: get::<Ledger>, key: get::<Key>; terms: Value::object, holder: get::<Key>, renews: renewed);
+    take!(request; ledger: get::<Ledger>, key: get::<Key>; terms: Value::object, holder: get::<Key>, renews: handle_or_chain);
     let root =
         ledger.sign_root(&*key, draft(request, terms, holder.as_deref(), renews.as_ref())?)?;
     let root = held_by(root, holder, renews)?;
@@ -40,7 +40,7 @@ pub async fn issue(request: &Request) -> Answer {
 }
 
 pub async fn delegate(request: &Request) -> Answer {
-    take!(request; mandate: get::<Mandate>; terms: Value::object, holder: get::<Key>, share: Value::flag, renews: renewed);
+    take!(request; mandate: get::<Mandate>; terms: Value::object, holder: get::<Key>, share: Value::flag, renews: handle_or_chain);
     let child = mandate.sign_child(draft(request, terms, holder.as_deref(), renews.as_ref())?)?;
     let child = held_by(child, holder, renews)?;
     if let Some(ledger) = &child.ledger {
@@ -50,7 +50,7 @@ pub async fn delegate(request: &Request) -> Answer {
 }
 
 /// A mandate by its handle, or one that is held elsewhere by its chain.
-fn renewed(value: &Value) -> Result<Mandate, Error> {
+fn handle_or_chain(value: &Value) -> Result<Mandate, Error> {
     match value {
         Value::String(chain) => Mandate::without_key(chain),
         handle => get::<Mandate>(handle).map(Arc::unwrap_or_clone),
@@ -70,6 +70,11 @@ pub fn prove(request: &Request) -> Answer {
     take!(request; mandate: get::<Mandate>, action: Value::text; audience: Value::text, purpose: Value::text, idempotency_key: Value::text);
     ok(&request
         .json(|args| mandate.prove(Intent { action, args, audience, purpose, idempotency_key }))?)
+}
+
+pub fn may_call(request: &Request) -> Answer {
+    take!(request; mandate: handle_or_chain, actions: |all| crate::json::list(all, Value::text));
+    ok(&actions.iter().map(|action| mandate.may_call(action)).collect::<Vec<_>>())
 }
 
 pub fn sign_approval(request: &Request) -> Answer {

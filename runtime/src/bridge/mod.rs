@@ -55,6 +55,7 @@ async fn answer(request: Request) -> Answer {
         "hold" => holder::hold(request),
         "prove" => holder::prove(request),
         "sign_approval" => holder::sign_approval(request),
+        "may_call" => holder::may_call(request),
         "inspect" => holder::inspect(request),
         "lint" => holder::lint(request),
 
@@ -72,6 +73,7 @@ async fn answer(request: Request) -> Answer {
         "facts" => gate::facts(request),
         "attributes" => gate::attributes(request),
         "catalog_facts" => gate::catalog_facts(request).await,
+        "http_args" => gate::http_args(request),
         "redact" => gate::redact(request),
         "authorize" => gate::authorize(request).await,
         "dispatch" => gate::dispatch(request).await,
