@@ -17,7 +17,16 @@ from ._decision import (
     Risk,
 )
 from ._draft import lint
-from ._errors import ApprovalRequired, Denied, InnerDenied, MandatError, ObligationFailed, Unsettled
+from ._errors import (
+    ApprovalRequired,
+    Denied,
+    Failed,
+    InnerDenied,
+    MandatError,
+    ObligationFailed,
+    Unsettled,
+    public_text,
+)
 from ._evidence import (
     AuditReport,
     Checkpoint,
@@ -33,6 +42,7 @@ from ._key import Key
 from ._ledger import Ledger
 from ._mandate import Mandate
 from ._mapping import Mapping
+from ._named_tool import ToolOptions
 from ._operator import Registration
 from ._policy import (
     ActiveBundle,
@@ -45,8 +55,10 @@ from ._policy import (
     sign_bundle,
     test_bundle,
 )
+from ._remote import http_args
 from ._reservation import Reservation
 from ._terms import Matcher, Quota, Terms
+from ._toolbox import OnDecision, Toolbox
 
 __all__ = [
     "ActiveBundle",
@@ -67,6 +79,7 @@ __all__ = [
     "Event",
     "Explanation",
     "Export",
+    "Failed",
     "InnerDenied",
     "Issue",
     "Key",
@@ -80,6 +93,7 @@ __all__ = [
     "Need",
     "Obligation",
     "ObligationFailed",
+    "OnDecision",
     "OutcomeChange",
     "PolicyDiff",
     "PolicyOutcome",
@@ -95,13 +109,17 @@ __all__ = [
     "Standing",
     "Suggestion",
     "Terms",
+    "ToolOptions",
+    "Toolbox",
     "Tree",
     "Trees",
     "Unsettled",
     "attempt",
     "current_reservation",
+    "http_args",
     "inspect",
     "lint",
+    "public_text",
     "sign_approval",
     "sign_bundle",
     "test_bundle",

@@ -45,7 +45,7 @@ async def _admit(call: Call) -> None:
         if call.tool.facts or call.tool.state:
             await _look_up(call)
         try:
-            return await _begin_in_worker(call) if call.on_disk else call.begin()
+            return await _begin(call)
         except ApprovalRequired as required:
             if not call.may_wait():
                 raise
@@ -66,6 +66,19 @@ async def _state(call: Call, state: LookUp) -> object:
     look_up = partial(call.look_up, state)
     # On the loop, a plain function that hangs could not be given up on.
     return await _awaited(look_up() if state.is_async else asyncio.wrap_future(in_thread(look_up)))
+
+
+async def _begin(call: Call) -> None:
+    if call.on_disk:
+        await _begin_in_worker(call)
+    else:
+        call.begin()
+    try:
+        call.announce()
+    except BaseException as error:
+        if call.reservation:
+            await _end(call, call.release, error)
+        raise
 
 
 async def _begin_in_worker(call: Call) -> None:

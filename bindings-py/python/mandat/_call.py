@@ -4,21 +4,23 @@ Only `begin`, `is_pending`, `commit`, `fail` and `release` use the ledger.
 """
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from inspect import isasyncgen, isgenerator
-from time import monotonic
+from time import monotonic, time_ns
 from typing import Any
 
+from . import _obligations, _telemetry
 from ._bridge import ask
 from ._context import Scope
 from ._deadline import Overdue
-from ._decision import Obligation, decision
+from ._decision import Decision, Obligation, decision
 from ._entered import Block
 from ._errors import (
     ApprovalRequired,
+    Failed,
     InnerDenied,
     MandatError,
     ObligationFailed,
@@ -43,6 +45,7 @@ class Call:
     obligations: list[Obligation]
     # Of its `time_limit`, once the tool is to start.
     deadline: float | None = None
+    on_decision: Callable[[Decision], object] | None = None
 
     _refusal: dict[str, object] | None = None
     _look_up_error: Exception | None = None
@@ -83,7 +86,8 @@ class Call:
         elif name := tool.named_twice(self._bound):
             message = "names both a parameter and a member of **kwargs: rename one"
             self._refusal = {"path": f"args.{name}", "message": message}
-        self._can_be_made = json.is_valid and (mandate is not None or ledger._is_observing)
+        has_caller = mandate is not None or "envelope" in self._fields
+        self._can_be_made = json.is_valid and (has_caller or ledger._is_observing)
 
     def may_look_up(self) -> bool:
         """A look-up may cost or reveal something, so none runs for a call that cannot be made."""
@@ -125,7 +129,8 @@ class Call:
         self._fields["state"] = {"failed": "nothing"} if state is None else state
 
     def begin(self) -> None:
-        """Signs, authorizes and dispatches, or raises."""
+        """Signs, authorizes and dispatches. `announce` must follow."""
+        began = time_ns()
         try:
             answer = self._refuse(self._refusal) if self._refusal else self._decide()
         except MandatError:
@@ -133,14 +138,25 @@ class Call:
                 raise
             # A closed ledger gives no permit, so this is an id of no record, like a denied call's.
             answer = {"permit": {"reservation": f"res_{secrets.token_hex(16)}", "obligations": []}}
-        if (permit := answer.get("permit")) is None:
+        self._answer, self._times = answer, (began, time_ns())
+        if permit := answer.pop("permit", None):
+            self.reservation, self.obligations = permit["reservation"], permit["obligations"]
+
+    def announce(self) -> None:
+        """Tells of the decision in the caller's own context, and raises unless the tool may run."""
+        answer = self._answer
+        if answer and _telemetry.is_in_use():
+            _telemetry.record(self.tool.action, answer, *self._times)
+        if answer and self.on_decision:
+            with Scope({}, self._outer.reservation):
+                _obligations.done(self.on_decision(decision(deepcopy(answer))), "on_decision")
+        if not self.reservation:
             error = denial(decision(answer))
             # Kept for a debugger, but out of tracebacks: its text may hold the arguments.
             error.__context__ = self._look_up_error
             if self._block.cure:
                 note(error, self._block.cure)
             raise error from None
-        self.reservation, self.obligations = permit["reservation"], permit["obligations"]
 
     def may_wait(self) -> bool:
         """A wait ends in one more try, since a request does not count the attempt's approvals."""
@@ -217,7 +233,7 @@ class Call:
         # Under a time limit, the tool may go on after its caller is interrupted or gives up.
         is_interruption = isinstance(error, Overdue) or not isinstance(error, Exception)
         is_the_tools = not self._has_returned and not (self.deadline and is_interruption)
-        did_nothing = is_the_tools and isinstance(error, self.tool.release_on)
+        did_nothing = is_the_tools and self._means_nothing_happened(error)
         # If this fails too, the call stays dispatched, and the tool's exception matters more.
         with suppress(MandatError):
             self._finish("did_nothing" if did_nothing else "failed")
@@ -237,6 +253,11 @@ class Call:
         if self.reservation:
             with suppress(MandatError):
                 self._finish("did_nothing")
+
+    def _means_nothing_happened(self, error: BaseException) -> bool:
+        if isinstance(error, Failed):
+            return error.did_nothing or isinstance(error.__cause__, self.tool.release_on)
+        return isinstance(error, self.tool.release_on)
 
     def _decide(self) -> Any:
         tool, ledger = self.tool, self._ledger._handle

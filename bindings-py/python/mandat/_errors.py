@@ -83,6 +83,24 @@ class Unsettled(MandatError):
         return f"the call ran but is not settled, so do not repeat it ({self.reservation})"
 
 
+class Failed(Exception):
+    """For a `Toolbox`'s `run` to raise: the framework has made `result` of the tool's failure.
+
+    The call is held, unless it `did_nothing` or this is raised from an error in `release_on`.
+    """
+
+    def __init__(self, result: object = None, did_nothing: bool = False) -> None:
+        self.result, self.did_nothing = result, did_nothing
+        super().__init__()
+
+
+def public_text(error: MandatError) -> str:
+    """What a model or a remote caller may be told."""
+    if isinstance(error, Denied | InnerDenied | ObligationFailed | Unsettled):
+        return str(error)
+    return "The call could not be authorized, so it did not run."
+
+
 def denial(decision: Decision) -> Denied:
     return (ApprovalRequired if decision.effect == "approval_required" else Denied)(decision)
 

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 from . import _decision, _draft, _mandate, _reservation
 from ._approvals import Approvals
 from ._bridge import ask, given, text_or_value
-from ._deadline import Duration, seconds
+from ._deadline import Duration
 from ._decision import Decision
 from ._evidence import Evidence
 from ._guard import guarded
 from ._key import Key, listed, private
 from ._mandate import Mandate
 from ._native import Handle
-from ._obligations import After, Before, Handlers
+from ._obligations import After, Before
 from ._operator import Operator
 from ._policy import Policy
 from ._reservation import Reservation
@@ -159,15 +159,17 @@ class Ledger(Operator, Approvals, Policy, Evidence):
             tool = Tool(
                 function,
                 action,
-                mapping,
                 facts=facts,
                 state=state,
-                state_timeout=seconds("state_timeout", state_timeout),
+                state_timeout=state_timeout,
                 exclude=exclude,
                 release_on=release_on,
-                costs=given(final_amount=final_amount, final_usage=final_usage),
-                patience=seconds("wait_for_approval", wait_for_approval),
-                handlers=Handlers(before, after),
+                final_amount=final_amount,
+                final_usage=final_usage,
+                wait_for_approval=wait_for_approval,
+                before=before,
+                after=after,
+                **mapping,
             )
             return cast(F, guarded(tool, self))
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import _draft, _entered
+from . import _context, _draft, _entered, _remote
 from ._authority import Authority, authority
 from ._balance import Balance
 from ._bridge import ask, given, text_or_value
@@ -112,6 +112,28 @@ class Mandate:
         options = given(audience=audience, purpose=purpose, idempotency_key=idempotency_key)
         request = {"op": "prove", "mandate": self._handle, "action": action, **options}
         return str(ask(request, Json(args)))
+
+    def envelope(
+        self,
+        action: str,
+        args: Mapping[str, object],
+        *,
+        audience: str,
+        purpose: str | None = None,
+        idempotency_key: str | None = None,
+        approvals: Sequence[str] | None = None,
+    ) -> dict[str, Any]:
+        """All that such a gate needs beside the call. An `attempt` gives what is left out."""
+        own = given(purpose=purpose, idempotency_key=idempotency_key, approvals=approvals)
+        options: dict[str, Any] = _context.current_scope.get().options | own
+        signed = {name: options.get(name) for name in ("purpose", "idempotency_key")}
+        proof = self.prove(action, args, audience=audience, **signed)
+        sent = given(approvals=list(options.get("approvals", ())) or None)
+        return {"chain": self.chain, "proof": proof, **sent}
+
+    def may_call(self, action: str) -> bool:
+        """Whether to show a model this tool. Only a decision says whether a call may run."""
+        return _remote.may_call(self, [action])[0]
 
     def balance(self) -> Balance:
         if self._ledger is None:

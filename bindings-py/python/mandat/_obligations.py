@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
+from inspect import isawaitable, iscoroutine
 from time import monotonic
 from typing import Any
 
@@ -52,6 +53,15 @@ def meeting(obligation: Obligation, reservation: str, ran: bool) -> Iterator[Non
     except Exception as error:
         # Only its type is shown, since its text may quote the result.
         raise ObligationFailed(kind, type(error).__name__, reservation, ran) from None
+
+
+def done(answer: object, giver: str) -> object:
+    """Where nothing can await a callback, one that wants that has not done its work."""
+    if isawaitable(answer):
+        if iscoroutine(answer):
+            answer.close()
+        raise TypeError(f"{giver} returned an awaitable, which cannot be awaited here")
+    return answer
 
 
 def _table(option: str, handlers: Mapping[str, Function] | None) -> Table:

@@ -2,14 +2,14 @@
 
 import asyncio
 import time
-from inspect import isawaitable, iscoroutine
+from inspect import isawaitable
 from typing import Any
 
 from . import _async_call
 from ._call import Call
 from ._deadline import within
 from ._errors import ApprovalRequired, note
-from ._obligations import deadline, meeting, paired
+from ._obligations import deadline, done, meeting, paired
 
 
 def make(call: Call) -> Any:
@@ -36,11 +36,20 @@ def _admit(call: Call) -> None:
         if call.tool.facts or call.tool.state:
             _look_up(call)
         try:
-            return call.begin()
+            return _begin(call)
         except ApprovalRequired as required:
             if not call.may_wait() or _would_block_a_loop(required):
                 raise
             _wait(call, required)
+
+
+def _begin(call: Call) -> None:
+    call.begin()
+    try:
+        call.announce()
+    except BaseException:
+        call.release()
+        raise
 
 
 def _look_up(call: Call) -> None:
@@ -74,7 +83,7 @@ def _before(call: Call) -> None:
     try:
         for handler, obligation in paired(call.tool.handlers.before, call.obligations):
             with call.running(), meeting(obligation, call.reservation, ran=False):
-                _done(handler(obligation, call.args()))
+                done(handler(obligation, call.args()), "a handler")
     except BaseException:
         call.release()
         raise
@@ -92,14 +101,5 @@ def _run(call: Call) -> Any:
 def _after(call: Call, result: object) -> object:
     for handler, obligation in paired(call.tool.handlers.after, call.obligations):
         with call.running(), meeting(obligation, call.reservation, ran=True):
-            result = _done(handler(obligation, result))
+            result = done(handler(obligation, result), "a handler")
     return result
-
-
-def _done(answer: object) -> object:
-    """Nothing here can await a handler, so one that wants that has not met its obligation."""
-    if isawaitable(answer):
-        if iscoroutine(answer):
-            answer.close()
-        raise TypeError("a handler returned an awaitable, so the tool must be an async function")
-    return answer

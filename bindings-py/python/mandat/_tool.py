@@ -1,14 +1,15 @@
 """A tool as its guard knows it. All that can be checked before a call is checked here."""
 
 import inspect
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from inspect import BoundArguments, Parameter
 from typing import Any, get_args
 
-from ._bridge import ask
+from ._bridge import ask, given
+from ._deadline import Duration, seconds
 from ._look_up import LookUp
 from ._native import Handle, Json
-from ._obligations import Handlers
+from ._obligations import After, Before, Handlers
 from ._signature import Function, is_async, is_generator, keywords
 
 Exceptions = type[BaseException] | Collection[type[BaseException]]
@@ -18,27 +19,33 @@ class Tool:
     def __init__(
         self,
         function: Function,
+        /,
         action: str,
-        mapping: dict[str, object],
         *,
-        facts: Function | None,
-        state: Function | None,
-        state_timeout: float,
-        exclude: Collection[str],
-        release_on: Exceptions,
-        costs: dict[str, Any],
-        patience: float,
-        handlers: Handlers,
+        facts: Function | None = None,
+        state: Function | None = None,
+        state_timeout: Duration = 2,
+        exclude: Collection[str] = (),
+        release_on: Exceptions = (),
+        final_amount: Function | None = None,
+        final_usage: Function | None = None,
+        wait_for_approval: Duration = 0,
+        before: Mapping[str, Before] | None = None,
+        after: Mapping[str, After] | None = None,
+        **mapping: object,
     ) -> None:
         _check_function(function)
+        costs: dict[str, Any] = given(final_amount=final_amount, final_usage=final_usage)
         for option, read in costs.items():
             if not callable(read) or is_async(read):
                 raise TypeError(f"{option} must be a plain function of the tool's result")
         self.function, self.action = function, action
         self.release_on, self.costs = _exceptions(release_on), costs
-        self.state_timeout, self.patience, self.handlers = state_timeout, patience, handlers
+        self.state_timeout = seconds("state_timeout", state_timeout)
+        self.patience = seconds("wait_for_approval", wait_for_approval)
+        self.handlers = Handlers(before, after)
         self.is_async = is_async(function)
-        if handlers.are_async and not self.is_async:
+        if self.handlers.are_async and not self.is_async:
             raise TypeError("a handler is an async function, so the tool must be one too")
         self.signature = inspect.signature(function)
         parameters = self.signature.parameters

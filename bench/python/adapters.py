@@ -1,0 +1,51 @@
+"""Times what adapters add to a call, and prints rows of a Markdown table.
+
+Each argument names a module `NAME_adapter.py` here, whose `pairs(ledger, mandate)` gives a list of
+`(label, bare, guarded)`. Those two are plain or async functions of a text, which have the framework
+call a tool `echo(text: str)` that returns "ok": without Mandat, and with it.
+"""
+
+import asyncio
+import importlib
+import inspect
+import statistics
+import sys
+import time
+from collections.abc import Callable
+
+import mandat
+
+# A text, and the number of rounds that it gets.
+SIZES = [("hello", 301), ("x" * 10_000_000, 7)]
+Call = Callable[[str], object]
+
+
+async def seconds(call: Call, text: str) -> float:
+    start = time.perf_counter()
+    if inspect.isawaitable(result := call(text)):
+        await result
+    return time.perf_counter() - start
+
+
+async def cell(bare: Call, guarded: Call, text: str, rounds: int) -> str:
+    times = [(await seconds(bare, text), await seconds(guarded, text)) for _ in range(rounds)]
+    without, within = (statistics.median(each) * 1e3 for each in zip(*times, strict=True))
+    return f"{within - without:+.3f} ms on {without:.3f}"
+
+
+async def main(names: list[str]) -> None:
+    org = mandat.Key.generate()
+    ledger = mandat.Ledger.memory([org]).with_audience("bench")
+    terms: mandat.Terms = {"ttl": "1h", "actions": ["echo"], "audiences": ["bench"]}
+    mandate = ledger.issue(org, subject="agent:bench", sponsor="team:bench", **terms)
+    for name in names:
+        pairs = importlib.import_module(f"{name}_adapter").pairs(ledger, mandate)
+        for label, bare, guarded in await pairs if inspect.isawaitable(pairs) else pairs:
+            cells = [await cell(bare, guarded, text, rounds) for text, rounds in SIZES]
+            if ledger.events(last=1)[0].event != "settled":
+                raise AssertionError(f"{label}: its call was not allowed")
+            print(f"| {label} | {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    asyncio.run(main(sys.argv[1:]))

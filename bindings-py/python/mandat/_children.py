@@ -1,0 +1,35 @@
+"""The mandates of sub-agents, which are kept here because no key belongs in a saved run."""
+
+import threading
+from collections.abc import Mapping
+from datetime import datetime, timezone
+from typing import Any
+
+from ._mandate import Mandate
+from ._remote import CallId, idempotency_key
+
+
+class Children:
+    def __init__(self) -> None:
+        self._children: dict[tuple[str, str], Mandate] = {}
+        self._lock = threading.Lock()
+        self._sweep_at = 64
+
+    def child(self, parent: Mandate, hand_off: CallId, terms: Mapping[str, Any]) -> Mandate:
+        """Delegates once for each hand-off, so a resumed one has the same key and account.
+
+        `terms` are those of `Mandate.delegate`; with `"share": True`, of `Mandate.share`.
+        """
+        key, terms = (parent.id, idempotency_key(hand_off)), dict(terms)
+        with self._lock:
+            if key not in self._children:
+                self._sweep()
+                sign = parent.share if terms.pop("share", False) else parent.delegate
+                self._children[key] = sign(**terms)
+            return self._children[key]
+
+    def _sweep(self) -> None:
+        if len(self._children) >= self._sweep_at:
+            now, known = datetime.now(timezone.utc), self._children.items()
+            self._children = {key: it for key, it in known if it.authority.expires_at > now}
+            self._sweep_at = 64 + 2 * len(self._children)

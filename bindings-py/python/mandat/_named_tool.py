@@ -1,0 +1,50 @@
+"""A tool that has no signature: its arguments come as one dict, and its body with each call."""
+
+from collections.abc import Callable, Mapping
+from inspect import BoundArguments
+from typing import Any
+
+from ._call import Call
+from ._context import Scope
+from ._entered import Block
+from ._session import Session
+from ._tool import Tool
+
+Run = Callable[[dict[str, Any]], Any]
+ToolOptions = Mapping[str, Any]
+
+
+class NamedTool(Tool):
+    def __init__(self, options: ToolOptions, is_async: bool) -> None:
+        options = dict(options)
+        exclude = options.pop("exclude", ())
+        super().__init__(_any_async if is_async else _any, **options)
+        self._excluded = {exclude} if isinstance(exclude, str) else set(exclude)
+        self._keywords = None
+
+    def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> BoundArguments:
+        values: Any = kwargs
+        return BoundArguments(self.signature, values)
+
+
+class NamedCall(Call):
+    def __init__(
+        self,
+        ledger: Session,
+        tool: NamedTool,
+        block: Block,
+        scope: Scope,
+        args: Mapping[str, Any],
+        run: Run,
+    ) -> None:
+        super().__init__(ledger, tool, block, scope, (), {**args})
+        self._run = run
+
+    def run(self) -> Any:
+        return self._run(self._bound.arguments)
+
+
+def _any(**_arguments: Any) -> None: ...
+
+
+async def _any_async(**_arguments: Any) -> None: ...
