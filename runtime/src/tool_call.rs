@@ -193,7 +193,7 @@ impl Session<'_> {
         }
     }
 
-    async fn decide_tool(self, call: &ToolCall<'_>, then: Then) -> Decision {
+    pub async fn decide_tool(self, call: &ToolCall<'_>, then: Then) -> Decision {
         let audience = self.ledger.audience();
         let decision =
             self.decide(&|cache, policy| call.verify(audience, cache, policy), then).await;

@@ -69,7 +69,7 @@ pub async fn begin(request: &Request) -> Answer {
         mandate: get::<Mandate>, facts: looked_up, purpose: Value::text, idempotency_key: Value::text,
         approvals: |approvals| json::list(approvals, Value::name::<String>),
         state: |state| Ok(BusinessState::read(state).map_err(|error| error.under("state"))),
-        handles: |types| json::list(types, Value::name), needs_gateway: Value::flag,
+        handles: |types| json::list(types, Value::name), needs_gateway: Value::flag, dispatch: Value::flag,
         envelope: |sent| Ok(Envelope::read(sent).map_err(|error| error.under("envelope"))));
     let args = request.value().map_err(|error| error.under("args"));
     let call = args.as_deref().map_err(Error::clone).and_then(|args| {
@@ -87,6 +87,9 @@ pub async fn begin(request: &Request) -> Answer {
         Ok(call)
     });
     let decision = match call {
+        Ok(call) if dispatch == Some(false) => {
+            return shown(&request.on(&ledger).decide_tool(&call, Then::Wait).await, None);
+        }
         Ok(call) => request.on(&ledger).begin_tool(&call).await,
         Err(error) => request.on(&ledger).refuse(error).await,
     };
