@@ -122,16 +122,13 @@ def test_a_bad_option_is_refused_when_decorating(guard, options, error, words):
         guard(**options)(lambda euros, ctx: None)
 
 
-def test_a_generator_is_refused_when_decorating(guard):
-    def plain(euros):
+def test_a_generator_under_a_decorator_is_refused_when_decorating(guard):
+    @contextlib.contextmanager
+    def hidden(euros):
         yield
 
-    async def asynchronous(euros):
-        yield
-
-    for function in (plain, asynchronous, contextlib.contextmanager(plain)):
-        with pytest.raises(TypeError, match="generator"):
-            guard()(function)
+    with pytest.raises(TypeError, match="generator"):
+        guard()(hidden)
 
 
 def test_a_returned_generator_is_never_committed(payer, guard, sums):

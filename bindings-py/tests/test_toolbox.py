@@ -126,3 +126,38 @@ def test_a_request_is_arguments():
         "body": {"sku": "TS"},
     }
     assert mandat.http_args("GET", "/") == {"method": "GET", "path": "/", "query": {}}
+
+
+def test_a_reported_failure_is_redacted_too(call, payer, activate):
+    def run(args):
+        raise mandat.Failed({"error": "no funds", "iban": "DE1"})
+
+    rule = {"name": "r", "actions": ["pay"], "effect": "oblige"}
+    redact = {"obligations": [{"type": "redact", "fields": ["iban"]}]}
+    activate(tools={"pay": {"risk": "write"}}, rules=[rule | redact])
+    assert call(run, payer) == {"error": "no funds", "iban": None}
+
+
+def test_an_attempt_names_the_run_of_a_bare_call_id(call, payer):
+    for run in ("one", "two"):
+        with mandat.attempt(idempotency_key=run):
+            call(dict, payer, call_id="call_1")
+    with mandat.attempt(idempotency_key="one"):
+        assert reasons(call, dict, payer, call_id="call_1") == ["ALREADY_EXECUTED"]
+
+
+def test_asking_whether_a_call_needs_approval_does_not_use_one_up(ledger, issue):
+    boss, heard = mandat.Key.generate(), []
+    payer = issue(approval=[{"actions": "any", "approvers": [boss], "required": 1}])
+    toolbox = mandat.Toolbox(
+        ledger, {"pay": COST}, on_decision=lambda _, it: heard.append(it.effect)
+    )
+
+    def needs_approval():
+        return asyncio.run(toolbox.needs_approval("pay", {"euros": 10}, payer, "call_1"))
+
+    assert needs_approval()
+    ledger.approve(boss, *ledger.approval_requests())
+    assert (needs_approval(), needs_approval()) == (False, False)
+    toolbox.call("pay", {"euros": 10}, dict, payer, "call_1")
+    assert (heard, payer.balance().budget.available) == (["approval_required", "allow"], 90)

@@ -18,26 +18,38 @@ T = TypeVar("T")
 
 
 async def make(call: Call) -> Any:
-    await _admit(call)
-    if call.obligations:
-        await _before(call)
+    await start(call)
     return await conclude(call, call.run)
 
 
-async def conclude(call: Call, start: Callable[[], Awaitable[Any]]) -> Any:
+async def start(call: Call) -> None:
+    """All that comes before the tool."""
+    await _admit(call)
+    if call.obligations:
+        await _before(call)
+
+
+async def needs_approval(call: Call) -> bool:
+    """For a call that is only decided, and not dispatched."""
+    await _look_up(call)
+    await ask(call, call.begin)
+    return call.lacks_approval()
+
+
+async def conclude(call: Call, run: Callable[[], Awaitable[Any]]) -> Any:
     try:
         with call.under_its_mandate(), call.running():
             if call.deadline is None:
-                result = await _awaited(start())
+                result = await _awaited(run())
             else:
-                result = await within_async(call.deadline, lambda: _awaited(start()))
+                result = await within_async(call.deadline, lambda: _awaited(run()))
         cost = call.cost(result)
     except BaseException as error:
-        await _end(call, partial(call.fail, error), error)
+        await end(call, partial(call.fail, error), error)
         call.raise_in_place_of(error)
         raise
-    await _ask(call, partial(call.commit, cost))
-    return call.settled(await _after(call, result) if call.obligations else result)
+    await ask(call, partial(call.commit, cost))
+    return call.settled(await after(call, result) if call.obligations else result)
 
 
 async def _admit(call: Call) -> None:
@@ -77,7 +89,7 @@ async def _begin(call: Call) -> None:
         call.announce()
     except BaseException as error:
         if call.reservation:
-            await _end(call, call.release, error)
+            await end(call, call.release, error)
         raise
 
 
@@ -101,7 +113,7 @@ async def _begin_in_worker(call: Call) -> None:
 async def _wait(call: Call, required: ApprovalRequired) -> None:
     while pause := call.pause():
         await asyncio.sleep(pause)
-        if not await _ask(call, partial(call.is_pending, required)):
+        if not await ask(call, partial(call.is_pending, required)):
             return
 
 
@@ -112,16 +124,19 @@ async def _before(call: Call) -> None:
                 with meeting(obligation, call.reservation, ran=False):
                     await _awaited(handler(obligation, call.args()))
     except BaseException as error:
-        await _end(call, call.release, error)
+        await end(call, call.release, error)
         raise
     call.deadline = deadline(call.obligations)
 
 
-async def _after(call: Call, result: object) -> object:
-    with call.under_its_mandate(), call.running():
-        for handler, obligation in paired(call.tool.handlers.after, call.obligations):
-            with meeting(obligation, call.reservation, ran=True):
-                result = await _awaited(handler(obligation, result))
+async def after(call: Call, result: object) -> object:
+    for handler, obligation in paired(call.tool.handlers.after, call.obligations):
+        with (
+            call.under_its_mandate(),
+            call.running(),
+            meeting(obligation, call.reservation, ran=True),
+        ):
+            result = await _awaited(handler(obligation, result))
     return result
 
 
@@ -131,11 +146,11 @@ async def _awaited(answer: object) -> object:
     return answer
 
 
-async def _ask(call: Call, step: Callable[[], T]) -> T:
+async def ask(call: Call, step: Callable[[], T]) -> T:
     return await outcome(submit(step)) if call.on_disk else step()
 
 
-async def _end(call: Call, settle: Callable[[], None], cause: BaseException) -> None:
+async def end(call: Call, settle: Callable[[], None], cause: BaseException | None = None) -> None:
     if call.on_disk:
         await clean_up(settle, cause)
     else:

@@ -3,6 +3,8 @@
 Only `begin`, `is_pending`, `commit`, `fail` and `release` use the ledger.
 """
 
+from __future__ import annotations
+
 import secrets
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -10,14 +12,15 @@ from contextlib import contextmanager, suppress
 from copy import deepcopy
 from inspect import isasyncgen, isgenerator
 from time import monotonic, time_ns
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _obligations, _telemetry
+from ._blocks import Block
 from ._bridge import ask
-from ._context import Scope
+from ._context import Scope, scopes
 from ._deadline import Overdue
 from ._decision import Decision, Obligation, decision
-from ._entered import Block
+from ._entered import Nobody, mandates
 from ._errors import (
     ApprovalRequired,
     Failed,
@@ -35,6 +38,9 @@ from ._obligations import TIME_LIMIT
 from ._session import Session
 from ._tool import Tool
 
+if TYPE_CHECKING:
+    from ._mandate import Mandate
+
 _IMMUTABLE = frozenset({str, int, float, bool, type(None)})
 _POLL_SECONDS = 0.2
 
@@ -45,12 +51,13 @@ class Call:
     obligations: list[Obligation]
     # Of its `time_limit`, once the tool is to start.
     deadline: float | None = None
+    # Whether the tool has returned or yielded, after which something has surely happened.
+    has_delivered = False
     on_decision: Callable[[Decision], object] | None = None
 
     _refusal: dict[str, object] | None = None
     _look_up_error: Exception | None = None
     _waits_until: float | None = None
-    _has_returned = False
     _unreadable_cost: tuple[str, Exception] | None = None
     _commit_error: MandatError | None = None
 
@@ -58,17 +65,17 @@ class Call:
         self,
         ledger: Session,
         tool: Tool,
-        block: Block,
+        holder: Mandate | Nobody,
         scope: Scope,
         args: tuple[Any, ...],
         kwargs: dict[str, Any],
     ) -> None:
         self.tool, self.on_disk = tool, ledger._on_disk
-        self._ledger, self._block, self._outer = ledger, block, scope
+        self._ledger, self._holder, self._outer = ledger, holder, scope
         self._fields: dict[str, Any] = dict(scope.options)
         self._patience: float = self._fields.pop("wait_for_approval", tool.patience)
-        if mandate := block.mandate:
-            self._fields["mandate"] = mandate._handle
+        if not isinstance(holder, Nobody):
+            self._fields["mandate"] = holder._handle
 
         self._bound = tool.bind(args, kwargs)
         parameters = tool.checked_parameters(self._bound)
@@ -86,7 +93,7 @@ class Call:
         elif name := tool.named_twice(self._bound):
             message = "names both a parameter and a member of **kwargs: rename one"
             self._refusal = {"path": f"args.{name}", "message": message}
-        has_caller = mandate is not None or "envelope" in self._fields
+        has_caller = "mandate" in self._fields or "envelope" in self._fields
         self._can_be_made = json.is_valid and (has_caller or ledger._is_observing)
 
     def may_look_up(self) -> bool:
@@ -104,7 +111,7 @@ class Call:
     def looking_up_facts(self) -> Iterator[None]:
         """A failure in this block becomes the call's denial."""
         try:
-            with Scope({}, self._outer.reservation):
+            with self._outside_the_attempt():
                 yield
         except Exception as error:
             self._refusal, self._look_up_error = {"look_up_failed": type(error).__name__}, error
@@ -117,7 +124,7 @@ class Call:
         """Gives the deadline. What becomes of a failure in this block is for policy to say."""
         self._look_up_error = None
         try:
-            with self.under_its_mandate(), Scope({}, self._outer.reservation):
+            with self.under_its_mandate(), self._outside_the_attempt():
                 yield monotonic() + self.tool.state_timeout
         except Overdue:
             self.found_state({"failed": "timeout"})
@@ -143,20 +150,23 @@ class Call:
             self.reservation, self.obligations = permit["reservation"], permit["obligations"]
 
     def announce(self) -> None:
-        """Tells of the decision in the caller's own context, and raises unless the tool may run."""
-        answer = self._answer
-        if answer and _telemetry.is_in_use():
-            _telemetry.record(self.tool.action, answer, *self._times)
-        if answer and self.on_decision:
-            with Scope({}, self._outer.reservation):
-                _obligations.done(self.on_decision(decision(deepcopy(answer))), "on_decision")
+        """Tells of the decision, if there was one, and raises unless the tool may run."""
+        if self._answer:
+            self._tell()
         if not self.reservation:
-            error = denial(decision(answer))
+            error = denial(decision(self._answer))
             # Kept for a debugger, but out of tracebacks: its text may hold the arguments.
             error.__context__ = self._look_up_error
-            if self._block.cure:
-                note(error, self._block.cure)
+            if isinstance(self._holder, Nobody) and self._holder.cure:
+                note(error, self._holder.cure)
             raise error from None
+
+    def lacks_approval(self) -> bool:
+        """In place of `announce`. Any other decision is told of when it is made again."""
+        if self._ledger._is_observing or self._answer["effect"] != "approval_required":
+            return False
+        self._tell()
+        return True
 
     def may_wait(self) -> bool:
         """A wait ends in one more try, since a request does not count the attempt's approvals."""
@@ -178,19 +188,19 @@ class Call:
             # The request or the ledger is gone, and the next decision says what that means.
             return False
 
-    def under_its_mandate(self) -> Block:
+    def under_its_mandate(self) -> Block[Mandate | Nobody]:
         """For the part of a call that is awaited or on a thread, maybe under another mandate."""
-        return Block(self._block.mandate)
+        return Block(mandates, self._holder)
 
-    def running(self) -> Scope:
-        return Scope({}, self.reservation)
+    def running(self) -> Block[Scope]:
+        return Block(scopes, Scope({}, self.reservation))
 
     def run(self) -> Any:
         return self.tool.function(*self._bound.args, **self._bound.kwargs)
 
     def cost(self, result: object) -> bytes | Json:
         """The body for `commit`. It raises if the tool has handed back work that is not done."""
-        self._has_returned = True
+        self.has_delivered = True
         # The core holds a call whose cost is not an object.
         if isgenerator(result) or isasyncgen(result) or isinstance(result, Future):
             if self._ledger._is_observing:
@@ -232,7 +242,7 @@ class Call:
     def fail(self, error: BaseException) -> None:
         # Under a time limit, the tool may go on after its caller is interrupted or gives up.
         is_interruption = isinstance(error, Overdue) or not isinstance(error, Exception)
-        is_the_tools = not self._has_returned and not (self.deadline and is_interruption)
+        is_the_tools = not self.has_delivered and not (self.deadline and is_interruption)
         did_nothing = is_the_tools and self._means_nothing_happened(error)
         # If this fails too, the call stays dispatched, and the tool's exception matters more.
         with suppress(MandatError):
@@ -253,6 +263,17 @@ class Call:
         if self.reservation:
             with suppress(MandatError):
                 self._finish("did_nothing")
+
+    def _outside_the_attempt(self) -> Block[Scope]:
+        return Block(scopes, Scope({}, self._outer.reservation))
+
+    def _tell(self) -> None:
+        """In the caller's own context, not a worker's."""
+        if _telemetry.is_in_use():
+            _telemetry.record(self.tool.action, self._answer, *self._times)
+        if self.on_decision:
+            with self._outside_the_attempt():
+                _obligations.done(self.on_decision(decision(deepcopy(self._answer))), "on_decision")
 
     def _means_nothing_happened(self, error: BaseException) -> bool:
         if isinstance(error, Failed):

@@ -1,34 +1,23 @@
 """What goes with one guarded call, beside the tool's own arguments."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
+from typing import Any, NamedTuple
 
+from ._blocks import Blocks
 from ._bridge import given
 from ._deadline import Duration, seconds
 
 
-class Scope:
-    """An attempt's options and the running tool's reservation, for the length of one block."""
+class Scope(NamedTuple):
+    """An attempt's options and the running tool's reservation."""
 
-    __slots__ = ("_outer", "options", "reservation")
-
-    def __init__(self, options: dict[str, object], reservation: str | None) -> None:
-        self.options = options
-        self.reservation = reservation
-
-    def __enter__(self) -> None:
-        self._outer = current_scope.get()
-        current_scope.set(self)
-
-    def __exit__(self, *exception: object) -> None:
-        # An abandoned coroutine is closed in whatever context collects it, which must not change.
-        if current_scope.get() is self:
-            current_scope.set(self._outer)
+    options: dict[str, Any]
+    reservation: str | None
 
 
-_OUTERMOST = Scope({}, None)
-current_scope = ContextVar("mandat.scope", default=_OUTERMOST)
+scopes = Blocks("mandat.scopes", outside=Scope({}, None))
 
 
 @contextmanager
@@ -43,14 +32,18 @@ def attempt(
     options = given(purpose=purpose, idempotency_key=idempotency_key, approvals=approvals)
     if wait_for_approval is not None:
         options["wait_for_approval"] = seconds("wait_for_approval", wait_for_approval)
-    outer = current_scope.get()
-    with Scope(outer.options | options, outer.reservation):
+    outer = scopes.current()
+    scope = Scope(outer.options | options, outer.reservation)
+    scopes.enter(scope, sys._getframe())
+    try:
         yield
+    finally:
+        scopes.leave(scope, sys._getframe(), is_closing=sys.exc_info()[0] is GeneratorExit)
 
 
 def current_reservation() -> str:
     """The running tool's reservation id, to give to its provider as an idempotency key."""
-    reservation = current_scope.get().reservation
+    reservation = scopes.current().reservation
     if reservation is None:
         raise LookupError("no guarded tool is running")
     return reservation

@@ -98,7 +98,7 @@ def public_text(error: MandatError) -> str:
     """What a model or a remote caller may be told."""
     if isinstance(error, Denied | InnerDenied | ObligationFailed | Unsettled):
         return str(error)
-    return "The call could not be authorized, so it did not run."
+    return "The call could not be completed."
 
 
 def denial(decision: Decision) -> Denied:

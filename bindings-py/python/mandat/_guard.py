@@ -1,31 +1,41 @@
 """The function that stands in a tool's place."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
-from . import _async_call, _sync_call
+from . import _async_call, _stream, _sync_call
 from ._call import Call
-from ._context import Scope, current_scope
-from ._coroutine import as_coroutine_function
-from ._entered import Block, current
+from ._context import scopes
+from ._entered import mandates
+from ._posing import as_coroutine_function, as_generator_function
 from ._session import Session
 from ._signature import Function
 from ._tool import Tool
 
 
 def guarded(tool: Tool, ledger: Session) -> Function:
-    def call_sync(*args: Any, **kwargs: Any) -> Any:
-        return _sync_call.make(Call(ledger, tool, current(), current_scope.get(), args, kwargs))
-
-    def call_async(*args: Any, **kwargs: Any) -> Any:
-        # The mandate and the attempt are the caller's, whoever awaits the call.
-        return when_awaited(current(), current_scope.get(), args, kwargs)
-
     @functools.wraps(tool.function)
-    async def when_awaited(
-        block: Block, scope: Scope, args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> Any:
-        return await _async_call.make(Call(ledger, tool, block, scope, args, kwargs))
+    async def when_awaited(new_call: Callable[[], Call]) -> Any:
+        return await _async_call.make(new_call())
 
-    guard = functools.wraps(tool.function)(call_async if tool.is_async else call_sync)
+    stream: Function = _stream.make_async if tool.is_async else _stream.make
+    later: Function = stream if tool.yields else when_awaited
+
+    def call_now(*args: Any, **kwargs: Any) -> Any:
+        return _sync_call.make(
+            Call(ledger, tool, mandates.current(), scopes.current(), args, kwargs)
+        )
+
+    def call_later(*args: Any, **kwargs: Any) -> Any:
+        # The mandate and the attempt are the caller's, whoever awaits or reads the call.
+        return later(
+            functools.partial(
+                Call, ledger, tool, mandates.current(), scopes.current(), args, kwargs
+            )
+        )
+
+    guard = functools.wraps(tool.function)(call_later if tool.is_async or tool.yields else call_now)
+    if tool.yields:
+        return as_generator_function(guard, tool.is_async)
     return as_coroutine_function(guard) if tool.is_async else guard

@@ -6,10 +6,12 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import _context, _draft, _entered, _remote
+from . import _draft, _remote
 from ._authority import Authority, authority
 from ._balance import Balance
 from ._bridge import ask, given, text_or_value
+from ._context import scopes
+from ._entered import Nobody, mandates
 from ._errors import failure
 from ._key import Key, private
 from ._native import Handle, Json
@@ -34,7 +36,8 @@ class Mandate:
     @staticmethod
     def current() -> Mandate | None:
         """The mandate that a guarded call would have here."""
-        return _entered.current().mandate
+        holder = mandates.current()
+        return None if isinstance(holder, Nobody) else holder
 
     @property
     def id(self) -> str:
@@ -125,7 +128,7 @@ class Mandate:
     ) -> dict[str, Any]:
         """All that such a gate needs beside the call. An `attempt` gives what is left out."""
         own = given(purpose=purpose, idempotency_key=idempotency_key, approvals=approvals)
-        options: dict[str, Any] = _context.current_scope.get().options | own
+        options: dict[str, Any] = scopes.current().options | own
         signed = {name: options.get(name) for name in ("purpose", "idempotency_key")}
         proof = self.prove(action, args, audience=audience, **signed)
         sent = given(approvals=list(options.get("approvals", ())) or None)
@@ -142,11 +145,11 @@ class Mandate:
         return self._ledger.balance(self)
 
     def __enter__(self) -> Mandate:
-        _entered.enter(self, sys._getframe(1))
+        mandates.enter(self, sys._getframe(1))
         return self
 
     def __exit__(self, kind: object, *exception: object) -> None:
-        _entered.leave(self, sys._getframe(1), is_closing=kind is GeneratorExit)
+        mandates.leave(self, sys._getframe(1), is_closing=kind is GeneratorExit)
 
     def __repr__(self) -> str:
         return f"<mandat.Mandate {self.subject!r} {self.id}>"

@@ -6,7 +6,9 @@ from typing import Any
 
 from ._call import Call
 from ._context import Scope
-from ._entered import Block
+from ._decision import Decision
+from ._entered import Nobody
+from ._mandate import Mandate
 from ._session import Session
 from ._tool import Tool
 
@@ -32,13 +34,14 @@ class NamedCall(Call):
         self,
         ledger: Session,
         tool: NamedTool,
-        block: Block,
+        holder: Mandate | Nobody,
         scope: Scope,
         args: Mapping[str, Any],
         run: Run,
+        on_decision: Callable[[Decision], object] | None,
     ) -> None:
-        super().__init__(ledger, tool, block, scope, (), {**args})
-        self._run = run
+        super().__init__(ledger, tool, holder, scope, (), {**args})
+        self._run, self.on_decision = run, on_decision
 
     def run(self) -> Any:
         return self._run(self._bound.arguments)

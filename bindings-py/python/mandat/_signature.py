@@ -8,12 +8,18 @@ Function = Callable[..., Any]
 
 
 def is_async(function: Function) -> bool:
-    return any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
+    bodies = (function, type(function).__call__)
+    return any(inspect.iscoroutinefunction(f) or inspect.isasyncgenfunction(f) for f in bodies)
+
+
+def yields(function: Function) -> bool:
+    bodies = (function, type(function).__call__)
+    return any(inspect.isgeneratorfunction(f) or inspect.isasyncgenfunction(f) for f in bodies)
 
 
 def is_generator(function: Function) -> bool:
-    bodies = (function, inspect.unwrap(function), type(function).__call__)
-    return any(inspect.isgeneratorfunction(f) or inspect.isasyncgenfunction(f) for f in bodies)
+    """Also under a decorator, which may have made something else of it."""
+    return yields(function) or yields(inspect.unwrap(function))
 
 
 def keywords(signature: inspect.Signature) -> str | None:

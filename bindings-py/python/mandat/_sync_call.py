@@ -13,9 +13,7 @@ from ._obligations import deadline, done, meeting, paired
 
 
 def make(call: Call) -> Any:
-    _admit(call)
-    if call.obligations:
-        _before(call)
+    start(call)
     try:
         result = _run(call)
         if isawaitable(result):
@@ -28,7 +26,14 @@ def make(call: Call) -> Any:
         call.raise_in_place_of(error)
         raise
     call.commit(cost)
-    return call.settled(_after(call, result) if call.obligations else result)
+    return call.settled(after(call, result))
+
+
+def start(call: Call) -> None:
+    """All that comes before the tool."""
+    _admit(call)
+    if call.obligations:
+        _before(call)
 
 
 def _admit(call: Call) -> None:
@@ -98,8 +103,12 @@ def _run(call: Call) -> Any:
             return within(call.deadline, call.run)
 
 
-def _after(call: Call, result: object) -> object:
+def after(call: Call, result: object) -> object:
     for handler, obligation in paired(call.tool.handlers.after, call.obligations):
-        with call.running(), meeting(obligation, call.reservation, ran=True):
+        with (
+            call.under_its_mandate(),
+            call.running(),
+            meeting(obligation, call.reservation, ran=True),
+        ):
             result = done(handler(obligation, result), "a handler")
     return result

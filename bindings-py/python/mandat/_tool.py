@@ -10,7 +10,7 @@ from ._deadline import Duration, seconds
 from ._look_up import LookUp
 from ._native import Handle, Json
 from ._obligations import After, Before, Handlers
-from ._signature import Function, is_async, is_generator, keywords
+from ._signature import Function, is_async, is_generator, keywords, yields
 
 Exceptions = type[BaseException] | Collection[type[BaseException]]
 
@@ -44,7 +44,7 @@ class Tool:
         self.state_timeout = seconds("state_timeout", state_timeout)
         self.patience = seconds("wait_for_approval", wait_for_approval)
         self.handlers = Handlers(before, after)
-        self.is_async = is_async(function)
+        self.is_async, self.yields = is_async(function), yields(function)
         if self.handlers.are_async and not self.is_async:
             raise TypeError("a handler is an async function, so the tool must be one too")
         self.signature = inspect.signature(function)
@@ -114,10 +114,9 @@ class Tool:
 def _check_function(function: Function) -> None:
     if isinstance(function, staticmethod | classmethod):
         raise TypeError("put the guard below @staticmethod or @classmethod")
-    if is_generator(function):
+    if is_generator(function) and not yields(function):
         raise TypeError(
-            "a generator cannot be guarded, as it may run long after its decision, or never end: "
-            "return a list, or guard the function that it calls"
+            "a decorator hides this generator, so its end cannot be seen: put the guard below it"
         )
 
 

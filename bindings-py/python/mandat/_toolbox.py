@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping
 from typing import Any
 
-from . import _async_call, _sync_call
+from . import _async_call, _stream, _sync_call
+from ._call import Call
 from ._children import Children
-from ._context import Scope, current_scope
+from ._context import Scope, scopes
 from ._decision import Decision
-from ._entered import Block
-from ._errors import Failed
+from ._entered import Nobody
+from ._errors import Failed, MandatError
 from ._ledger import Ledger
 from ._mandate import Mandate
 from ._named_tool import NamedCall, NamedTool, Run, ToolOptions
 from ._remote import CallId, Envelope, idempotency_key, may_call
 
 OnDecision = Callable[[str, Decision], object]
+Args = Mapping[str, Any]
 Caller = Mandate | Envelope | None
 
 
@@ -64,61 +66,80 @@ class Toolbox:
         return [name for name, is_allowed in zip(names, allowed, strict=True) if is_allowed]
 
     def call(
-        self,
-        name: str,
-        args: Mapping[str, Any],
-        run: Run,
-        caller: Caller,
-        call_id: CallId | None = None,
+        self, name: str, args: Args, run: Run, caller: Caller, call_id: CallId | None = None
     ) -> Any:
         """Gives `run` the arguments that were checked, or raises as a guard does.
 
         `caller` is a mandate, an envelope or nobody: never the current mandate by default.
-        `call_id` becomes the idempotency key. If `run` raises `Failed`, its result is returned.
+        `call_id` becomes the idempotency key: a tuple as it is, and a `str` together with the key
+        of an `attempt`, which then names the run. If `run` raises `Failed`, its result is returned.
         """
-        call = self._call(self._tool(name, False), name, args, run, caller, call_id)
+        call = self._call(name, args, run, caller, call_id, is_async=False)()
         try:
             with call.under_its_mandate():
                 return _sync_call.make(call)
         except Failed as failed:
-            return failed.result
+            return _sync_call.after(call, failed.result)
 
     async def acall(
-        self,
-        name: str,
-        args: Mapping[str, Any],
-        run: Run,
-        caller: Caller,
-        call_id: CallId | None = None,
+        self, name: str, args: Args, run: Run, caller: Caller, call_id: CallId | None = None
     ) -> Any:
         """`call`, which awaits what `run` returns."""
-        call = self._call(self._tool(name, True), name, args, run, caller, call_id)
+        call = self._call(name, args, run, caller, call_id, is_async=True)()
         try:
             return await _async_call.make(call)
         except Failed as failed:
-            return failed.result
+            return await _async_call.after(call, failed.result)
+
+    def stream(
+        self, name: str, args: Args, run: Run, caller: Caller, call_id: CallId | None = None
+    ) -> Generator[Any, None, None]:
+        """`call`, for a `run` that gives an iterator. It is decided when it is first read."""
+        return _stream.make(self._call(name, args, run, caller, call_id, is_async=False))
+
+    def astream(
+        self, name: str, args: Args, run: Run, caller: Caller, call_id: CallId | None = None
+    ) -> AsyncGenerator[Any, None]:
+        """`stream`, for an async iterator."""
+        return _stream.make_async(self._call(name, args, run, caller, call_id, is_async=True))
+
+    async def needs_approval(
+        self, name: str, args: Args, mandate: Mandate | None, call_id: CallId
+    ) -> bool:
+        """For a framework that can pause only before it starts a tool. Nothing is dispatched.
+
+        What this reserves is taken up by the `acall` with the same id, or expires.
+        """
+        call = self._call(name, args, dict, mandate, call_id, is_async=True, dispatch=False)()
+        try:
+            return await _async_call.needs_approval(call)
+        except MandatError:
+            # The ledger is closed, as the call itself will find.
+            return False
 
     def _new_tool(self, name: str, is_async: bool) -> NamedTool:
         return NamedTool(self._options.get(name, {}) | {"action": self.action(name)}, is_async)
 
     def _call(
         self,
-        tool: NamedTool,
         name: str,
-        args: Mapping[str, Any],
+        args: Args,
         run: Run,
         caller: Caller,
         call_id: CallId | None,
-    ) -> NamedCall:
-        outer = current_scope.get()
+        is_async: bool,
+        **fields: object,
+    ) -> Callable[[], Call]:
+        outer, tool = scopes.current(), self._tool(name, is_async)
         if caller is None or isinstance(caller, Mandate):
-            block, fields = Block(caller), outer.options | self._fields
+            holder = caller or Nobody()
+            fields |= outer.options
+            if isinstance(call_id, str):
+                call_id = (outer.options.get("idempotency_key"), call_id)
             if call_id is not None:
                 fields["idempotency_key"] = idempotency_key(call_id)
         else:
-            block, fields = Block(None), {"envelope": caller, **self._fields}
-        scope = Scope(fields, outer.reservation)
-        call = NamedCall(self.ledger, tool, block, scope, args, run)
-        if self._on_decision:
-            call.on_decision = functools.partial(self._on_decision, name)
-        return call
+            holder, fields["envelope"] = Nobody(), caller
+        scope = Scope(fields | self._fields, outer.reservation)
+        told = functools.partial(self._on_decision, name) if self._on_decision else None
+        return functools.partial(NamedCall, self.ledger, tool, holder, scope, args, run, told)

@@ -26,7 +26,7 @@ async def outcome(job: Future[T]) -> T:
     return job.result()
 
 
-async def clean_up(work: Callable[[], None], cause: BaseException) -> None:
+async def clean_up(work: Callable[[], None], cause: BaseException | None) -> None:
     # With no loop to wait on, or no worker at exit, the cause still matters more.
     with suppress(RuntimeError):
         job = submit(work)
