@@ -4,12 +4,16 @@
 // it. So `import` and `require`, and `mandat` and `mandat/testing`, share their classes.
 
 import { execFileSync } from "node:child_process";
-import { cpSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { relative, resolve } from "node:path";
 import { build } from "esbuild";
 
 const [library] = process.argv.slice(2);
 const require = createRequire(import.meta.url);
+const adapters = readdirSync("src/adapters")
+  .map((file) => file.replace(/\.ts$/, ""))
+  .filter((name) => `./${name}` in require("../package.json").exports);
 const common = { bundle: true, target: "es2022", logLevel: "error" };
 
 /** Both of Node's bundles load these from one file: one `Denied`, one current mandate. */
@@ -53,6 +57,28 @@ async function bundle(platform, inNode) {
   }
 }
 
+/** An adapter holds no state: it takes the rest from `mandat`, and so fits every runtime and engine. */
+function adapter(name, format) {
+  const onTop = {
+    name: "on top of mandat",
+    setup(bundler) {
+      bundler.onResolve({ filter: /^\.\.\// }, ({ path, resolveDir }) => {
+        const file = relative("src", resolve(resolveDir, path));
+        if (file === "index.js") return { path: "mandat", external: true };
+        if (!file.startsWith("adapters")) throw new Error(`${path}: import it from index.js`);
+      });
+    },
+  };
+  return build({
+    ...common,
+    entryPoints: [`src/adapters/${name}.ts`],
+    outfile: `dist/adapters/${name}.${format === "esm" ? "js" : "cjs"}`,
+    format,
+    packages: "external",
+    plugins: [onTop],
+  });
+}
+
 async function nativeTarget() {
   const entryPoints = ["src/engines/target.ts"];
   const { outputFiles } = await build({ entryPoints, format: "esm", write: false });
@@ -69,12 +95,15 @@ function declarations() {
   for (const entry of ["index", "testing", "cloudflare"]) {
     writeFileSync(`dist/${entry}.d.ts`, `export * from "./types/${entry}.js";\n`);
   }
+  // A framework's types differ between `import` and `require`, so an adapter's are there for each.
+  cpSync("dist/types/adapters", "dist/adapters", { recursive: true });
 }
 
 rmSync("dist", { recursive: true, force: true });
 await Promise.all([
   ...["node", "node-wasm"].map((platform) => bundle(platform, true)),
   ...["workerd", "edge-light", "browser"].map((platform) => bundle(platform, false)),
+  ...adapters.flatMap((name) => [adapter(name, "esm"), adapter(name, "cjs")]),
   build({
     ...common,
     stdin: reexporting("errors", "platforms/node-context"),

@@ -1,7 +1,7 @@
 /** The first half of a guard: look-ups, the decision, and waiting for an approval. */
 
 import type { Handle } from "./bridge.js";
-import { LATE, sleep, unlessAborted, within } from "./deadline.js";
+import { Deadline, sleep, unlessAborted } from "./deadline.js";
 import {
   type BusinessState,
   decisionOf,
@@ -14,6 +14,7 @@ import type { Attempt } from "./guard.js";
 import { type Home, Mandate } from "./mandate.js";
 import type { Permit } from "./obligations.js";
 import { wireNames } from "./spelling.js";
+import { startSpan } from "./telemetry.js";
 import { type Data, snapshot, write } from "./values.js";
 
 /** Asks a system of record. `signal` is aborted once nobody waits for the answer. */
@@ -32,18 +33,20 @@ export interface Gate<Args> {
   state: LookUp<Args, BusinessState> | undefined;
   stateTimeout: number;
   waitForApproval: number;
+  needsGateway: boolean | undefined;
 }
 
 const POLL_SECONDS = 0.2;
 
-/** @internal The permit for a call, and the arguments that were checked. A denial is thrown. */
-export async function admit<Args>(
+/** @internal The decision on a call, if one could be made, and the arguments that were checked. */
+export async function decide<Args>(
   gate: Gate<Args>,
   given: Args,
   held: unknown,
   attempt: Attempt<unknown>,
-): Promise<{ permit: Permit; args: Args }> {
+): Promise<{ answer: WireDecision | undefined; args: Args }> {
   const { home } = gate;
+  const endSpan = startSpan(gate.action);
   const { signal, waitForApproval = gate.waitForApproval } = attempt;
   let args = given;
   let answer: WireDecision;
@@ -69,10 +72,17 @@ export async function admit<Args>(
       answer = await denial(home, error);
     } catch (unreachable) {
       if (!home.observing) throw unreachable;
-      return { permit: unrecorded(), args };
+      return { answer: undefined, args };
     }
   }
-  if (answer.permit) return { permit: answer.permit, args };
+  endSpan?.(answer);
+  return { answer, args };
+}
+
+/** @internal A denial is thrown. */
+export function permitOf(answer: WireDecision | undefined): Permit {
+  if (!answer) return unrecorded();
+  if (answer.permit) return answer.permit;
   throw new (answer.effect === "approval_required" ? ApprovalRequired : Denied)(decisionOf(answer));
 }
 
@@ -80,7 +90,7 @@ async function begin<Args>(
   gate: Gate<Args>,
   args: Data,
   held: unknown,
-  { purpose, idempotencyKey, approvals, signal }: Attempt<unknown>,
+  { purpose, idempotencyKey, approvals, envelope, signal }: Attempt<unknown>,
 ): Promise<WireDecision> {
   const { home, action, mapping, handles } = gate;
   const { session, ledger } = home;
@@ -88,7 +98,7 @@ async function begin<Args>(
   let facts: Data | undefined;
   let state: Data | undefined;
   // A look-up may cost or reveal something, so it is not run for a call that cannot be made.
-  if (mandate || home.observing) {
+  if (mandate || envelope !== undefined || home.observing) {
     if (gate.facts) {
       let found: Facts;
       try {
@@ -109,6 +119,8 @@ async function begin<Args>(
     action,
     mapping,
     mandate,
+    envelope,
+    needs_gateway: gate.needsGateway,
     facts,
     state,
     handles,
@@ -139,14 +151,17 @@ async function lookUpState<Args>(
   args: Data,
   outer: AbortSignal | undefined,
 ): Promise<BusinessState> {
+  const limit = new Deadline(seconds, outer, () => "late");
   try {
-    const found = await within(seconds, outer, (signal) =>
-      unlessAborted(outer, () => lookUp(ownCopy(args), { signal })),
+    const found = await limit.race(() =>
+      unlessAborted(outer, () => lookUp(ownCopy(args), { signal: limit.signal })),
     );
-    return found === LATE ? { failed: "timeout" } : (found ?? { failed: "nothing" });
+    return found ?? { failed: "nothing" };
   } catch (error) {
     outer?.throwIfAborted();
-    return { failed: typeOf(error) };
+    return { failed: limit.passed ? "timeout" : typeOf(error) };
+  } finally {
+    limit.clear();
   }
 }
 

@@ -1,31 +1,51 @@
 /** Waiting that ends: at a deadline, or when the caller aborts. */
 
-/** What `within` gives in place of a result. */
-export const LATE: unique symbol = Symbol("late");
+/** A time limit on work that may come in several steps. It must be cleared. */
+export class Deadline {
+  readonly #controller = new AbortController();
+  readonly #end: number;
+  readonly #timer: ReturnType<typeof setTimeout>;
+  readonly #outer: AbortSignal | undefined;
+  readonly #late: () => unknown;
+  /** Apart from the work's own, which the caller may have aborted before. */
+  readonly #expiry = new AbortController();
+  readonly #forward = (): void => this.#controller.abort(this.#outer?.reason);
 
-/** Gives up on `work` after `seconds`. Its signal is aborted then, and whenever `outer` is. */
-export async function within<T>(
-  seconds: number,
-  outer: AbortSignal | undefined,
-  work: (signal: AbortSignal) => T,
-): Promise<Awaited<T> | typeof LATE> {
-  const controller = new AbortController();
-  const forward = (): void => controller.abort(outer?.reason);
-  const deadline = performance.now() + seconds * 1000;
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  const expiry = new Promise<typeof LATE>((resolve) => {
-    timer = setTimeout(resolve, seconds * 1000, LATE);
-  });
-  outer?.addEventListener("abort", forward);
-  try {
-    const result = await Promise.race([work(controller.signal), expiry]);
+  /** `late` makes the error for work that is. */
+  constructor(seconds: number, outer: AbortSignal | undefined, late: () => unknown) {
+    this.#end = performance.now() + seconds * 1000;
+    this.#timer = setTimeout(() => this.#expire(), seconds * 1000);
+    this.#outer = outer;
+    this.#late = late;
+    outer?.addEventListener("abort", this.#forward);
+  }
+
+  /** For the work. It is aborted at the limit, and whenever `outer` is. */
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  get passed(): boolean {
+    return this.#expiry.signal.aborted;
+  }
+
+  /** Gives up on `work` at the limit. */
+  async race<T>(work: () => T): Promise<Awaited<T>> {
+    const result = await unlessAborted(this.#expiry.signal, work);
     // Work that blocks the event loop keeps the timer from firing, and is late all the same.
-    if (result !== LATE && performance.now() <= deadline) return result;
-    controller.abort(new DOMException("the time limit has passed", "TimeoutError"));
-    return LATE;
-  } finally {
-    clearTimeout(timer);
-    outer?.removeEventListener("abort", forward);
+    if (performance.now() > this.#end) this.#expire();
+    this.#expiry.signal.throwIfAborted();
+    return result;
+  }
+
+  clear(): void {
+    clearTimeout(this.#timer);
+    this.#outer?.removeEventListener("abort", this.#forward);
+  }
+
+  #expire(): void {
+    this.#expiry.abort(this.#late());
+    this.#controller.abort(new DOMException("the time limit has passed", "TimeoutError"));
   }
 }
 

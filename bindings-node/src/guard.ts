@@ -1,13 +1,22 @@
 import { platform } from "#platform";
-import { admit, type Gate, type LookUp } from "./admission.js";
-import { LATE, within } from "./deadline.js";
-import type { BusinessState, Facts } from "./decision.js";
-import { Denied, failure, InnerDenied, MandatError, typeOf, Unsettled } from "./errors.js";
+import { decide, type Gate, type LookUp, permitOf } from "./admission.js";
+import { Deadline } from "./deadline.js";
+import { type BusinessState, type Decision, decisionOf, type Facts } from "./decision.js";
+import {
+  Denied,
+  failure,
+  InnerDenied,
+  type Issue,
+  MandatError,
+  typeOf,
+  Unsettled,
+} from "./errors.js";
 import type { Home, Mandate } from "./mandate.js";
 import { Mapping, type Templates } from "./mapping.js";
 import { Duties, type Handlers, type Permit, timeLimit, unmet } from "./obligations.js";
 import { checkFunction, checkSeconds, only, plain } from "./options.js";
 import type { Amount } from "./records.js";
+import { type Flow, guardedStream, isAsyncIterable } from "./stream.js";
 import { type DataObject, snapshot, write } from "./values.js";
 
 type ErrorClass = abstract new (...args: never[]) => Error;
@@ -23,7 +32,9 @@ export interface GuardOptions<Args, Result> extends Templates, Handlers<Args, Re
   waitForApproval?: number;
   /** A test for, or the class of, the errors which mean that nothing happened. Their calls are released. */
   releaseOn?: ((error: unknown) => boolean) | ErrorClass;
-  /** The amount to commit, from the tool's result. */
+  /** Refuses an envelope that did not come through a gateway. */
+  needsGateway?: boolean;
+  /** The amount to commit, from the tool's result, or the last item of its stream. */
   finalAmount?: (result: Result) => Amount;
   /** What the call really took from named meters. */
   finalUsage?: (result: Result) => Record<string, Amount>;
@@ -33,6 +44,8 @@ export interface GuardOptions<Args, Result> extends Templates, Handlers<Args, Re
 export interface Attempt<Context = undefined> {
   /** In place of the current one. This works in every runtime. */
   mandate?: Mandate;
+  /** What a caller in another process sent, unchecked, in place of a mandate. */
+  envelope?: unknown;
   purpose?: string | undefined;
   /** Names this attempt, so that a retry of it cannot run twice. */
   idempotencyKey?: string | undefined;
@@ -41,6 +54,8 @@ export interface Attempt<Context = undefined> {
   waitForApproval?: number | undefined;
   /** Ends a look-up or a wait. Aborted before the tool starts, the call is released. */
   signal?: AbortSignal | undefined;
+  /** Hears the decision, whatever it is. If it throws, the tool does not run. */
+  onDecision?: ((decision: Decision) => unknown) | undefined;
   /** Handed to the tool unchecked, so it must not come from the model. */
   context?: Context;
 }
@@ -59,15 +74,25 @@ export type Tool<Args, Result, Context = undefined> = (args: Args, run: Run<Cont
 export type Guarded<Args, Result, Context = undefined> = (
   args: Args,
   attempt?: Attempt<Context>,
-) => Promise<Awaited<Result>>;
+) => Promise<Delivered<Result>>;
+
+/** What a guard gives for a tool that returns `Result`. */
+export type Delivered<Result> =
+  Awaited<Result> extends AsyncIterable<infer Item> ? AsyncIterableIterator<Item> : Awaited<Result>;
+
+/** What handlers and final costs see: the result, or each item of a stream. */
+export type Yielded<Result> =
+  Awaited<Result> extends AsyncIterable<infer Item> ? Item : Awaited<Result>;
 
 const ATTEMPT = [
   "mandate",
+  "envelope",
   "purpose",
   "idempotencyKey",
   "approvals",
   "waitForApproval",
   "signal",
+  "onDecision",
   "context",
 ] as const;
 const DAY = 24 * 60 * 60;
@@ -76,7 +101,7 @@ const DAY = 24 * 60 * 60;
 export function guard<Args, Result, Context>(
   home: Home,
   action: string,
-  options: GuardOptions<Args, Awaited<Result>>,
+  options: GuardOptions<Args, Yielded<Result>>,
   tool: Tool<Args, Result, Context>,
 ): Guarded<Args, Result, Context> {
   const { session, ledger } = home;
@@ -85,6 +110,7 @@ export function guard<Args, Result, Context>(
     state,
     stateTimeout = 2,
     waitForApproval = 0,
+    needsGateway,
     before,
     after,
     releaseOn,
@@ -98,8 +124,11 @@ export function guard<Args, Result, Context>(
   }
   checkSeconds(stateTimeout, "stateTimeout", DAY);
   checkSeconds(waitForApproval, "waitForApproval", Infinity);
+  if (needsGateway !== undefined && typeof needsGateway !== "boolean") {
+    throw failure("MALFORMED", "needsGateway", "must be true or false");
+  }
   const mapping = Mapping.handleOf(new Mapping(templates));
-  const duties = new Duties<Args, Awaited<Result>>(before, after);
+  const duties = new Duties<Args, Yielded<Result>>(before, after);
   const gate: Gate<Args> = {
     home,
     action,
@@ -109,6 +138,7 @@ export function guard<Args, Result, Context>(
     state,
     stateTimeout,
     waitForApproval,
+    needsGateway,
   };
 
   function finish(reservation: string, ended: string, cost?: string): Promise<unknown> {
@@ -129,7 +159,7 @@ export function guard<Args, Result, Context>(
   }
 
   /** The evaluator holds a call whose cost it cannot read, as it cannot `null`. */
-  function costOf(result: Awaited<Result>): string {
+  function costOf(result: Yielded<Result>): string {
     if (!finalAmount && !finalUsage) return "";
     const cost: DataObject = {};
     try {
@@ -142,82 +172,124 @@ export function guard<Args, Result, Context>(
     }
   }
 
-  /** Runs the tool, and settles its call unless it returns. */
-  async function run(
-    permit: Permit,
-    args: Args,
-    { signal, context }: Attempt<Context>,
-  ): Promise<Awaited<Result>> {
-    const { reservation } = permit;
-    const limit = timeLimit(permit);
-    try {
-      signal?.throwIfAborted();
-      if (permit.obligations.length > 0) await duties.before(permit, args);
-      signal?.throwIfAborted();
-    } catch (error) {
-      await abandon(reservation, "did_nothing");
-      throw error;
-    }
-    const start = (signal: AbortSignal | undefined): Result =>
-      tool(args, { reservation, signal, context });
-    let result: Awaited<Result> | typeof LATE;
-    try {
-      result = await (limit === undefined ? start(signal) : within(limit, signal, start));
-    } catch (error) {
-      await abandon(reservation, didNothing(error) ? "did_nothing" : "failed");
-      throw error instanceof Denied ? new InnerDenied(error, reservation) : error;
-    }
-    if (result !== LATE) return result;
-    await abandon(reservation, "failed");
-    throw unmet("time_limit", "timeout", true, reservation);
+  /** Settles a call whose tool threw, and gives the error to pass on. */
+  async function fail(reservation: string, error: unknown, mayRelease = true): Promise<unknown> {
+    await abandon(reservation, mayRelease && didNothing(error) ? "did_nothing" : "failed");
+    return error instanceof Denied ? new InnerDenied(error, reservation) : error;
   }
 
-  async function call(
+  /** Gives the issues that kept the call from being committed, if there are any. */
+  async function commit(
+    reservation: string,
+    result: Yielded<Result>,
+  ): Promise<readonly Issue[] | undefined> {
+    try {
+      await finish(reservation, "returned", costOf(result));
+      return undefined;
+    } catch (error) {
+      if (home.observing) return undefined;
+      return (error instanceof MandatError ? error : failure("INTERNAL_ERROR", "", typeOf(error)))
+        .issues;
+    }
+  }
+
+  /** All that comes before the tool. If any of it fails, the call is released. */
+  async function admit(
     given: Args,
     held: unknown,
     attempt: Attempt<Context>,
-  ): Promise<Awaited<Result>> {
-    attempt.signal?.throwIfAborted();
-    const { permit, args } = await admit(gate, given, held, attempt);
+  ): Promise<{ permit: Permit; args: Args }> {
+    const { signal, onDecision } = attempt;
+    signal?.throwIfAborted();
+    const { answer, args } = await decide(gate, given, held, attempt);
+    try {
+      if (onDecision && answer) await onDecision(decisionOf(answer));
+      const permit = permitOf(answer);
+      signal?.throwIfAborted();
+      if (permit.obligations.length > 0) await duties.before(permit, args);
+      signal?.throwIfAborted();
+      return { permit, args };
+    } catch (error) {
+      if (answer?.permit) await abandon(answer.permit.reservation, "did_nothing");
+      throw error;
+    }
+  }
+
+  function flow(permit: Permit, held: unknown): Flow<Yielded<Result>> {
     const { reservation } = permit;
-    let result = await run(permit, args, attempt);
+    return {
+      step: (work) => (platform.context ? platform.context.run(held, work) : work()),
+      pass: (item) => duties.after(permit, item),
+      fail: (error, mayRelease) => fail(reservation, error, mayRelease),
+      async end(last) {
+        const issues = await commit(reservation, last as Yielded<Result>);
+        if (issues) throw new Unsettled(issues, reservation, undefined);
+      },
+    };
+  }
+
+  async function call(given: Args, held: unknown, attempt: Attempt<Context>): Promise<unknown> {
+    const { permit, args } = await admit(given, held, attempt);
+    const { reservation } = permit;
+    const seconds = timeLimit(permit);
+    const late = (): Error => unmet("time_limit", "timeout", true, reservation);
+    const limit = seconds === undefined ? undefined : new Deadline(seconds, attempt.signal, late);
+    const run = { reservation, signal: limit?.signal ?? attempt.signal, context: attempt.context };
+    let result: Yielded<Result>;
+    try {
+      result = (await (limit
+        ? limit.race(() => tool(args, run))
+        : tool(args, run))) as typeof result;
+    } catch (error) {
+      limit?.clear();
+      throw await fail(reservation, error, !limit?.passed);
+    }
+    // Observing changes no result, and only a generator has nothing to lose by being wrapped.
+    if (isAsyncIterable(result) && (!home.observing || kindOf(result).includes("Generator"))) {
+      const items = result as AsyncIterable<Yielded<Result>>;
+      return guardedStream(items, flow(permit, held), attempt.signal, limit);
+    }
+    limit?.clear();
     if (isUnfinished(result)) {
       await abandon(reservation, "failed");
       if (home.observing) return result;
-      const message = `is a generator or a stream, so the call's outcome is unknown (${reservation}): read it to its end inside the tool`;
+      const message = `does its work as it is read, so the call's outcome is unknown (${reservation}): return an async iterable, or read it to its end inside the tool`;
       throw failure("MALFORMED", "result", message);
     }
-    let unsettled: MandatError | undefined;
-    try {
-      await finish(reservation, "returned", costOf(result));
-    } catch (error) {
-      unsettled =
-        error instanceof MandatError ? error : failure("INTERNAL_ERROR", "", typeOf(error));
-    }
+    const issues = await commit(reservation, result);
     if (permit.obligations.length > 0) result = await duties.after(permit, result);
-    if (unsettled && !home.observing) throw new Unsettled(unsettled.issues, reservation, result);
+    if (issues) throw new Unsettled(issues, reservation, result);
     return result;
   }
 
-  return async (args, attempt = {}): Promise<Awaited<Result>> => {
+  return async (args, attempt = {}): Promise<Delivered<Result>> => {
     const current = platform.context;
     checkAttempt(attempt);
-    if (!("mandate" in attempt)) return call(args, current?.getStore(), attempt);
-    // A named mandate, even an undefined one, hides the current one, also from the tool's own calls.
-    const work = () => call(args, attempt.mandate, attempt);
-    return current ? current.run(attempt.mandate, work) : work();
+    // A named mandate or envelope, even an undefined one, hides the current mandate, also from the tool's own calls.
+    const isNamed = "mandate" in attempt || "envelope" in attempt;
+    const held = isNamed ? attempt.mandate : current?.getStore();
+    const work = () => call(args, held, attempt) as Promise<Delivered<Result>>;
+    return isNamed && current ? current.run(held, work) : work();
   };
 }
 
 function checkTool(tool: unknown): void {
   checkFunction(tool, "tool");
-  if (Object.prototype.toString.call(tool).includes("Generator")) {
-    throw failure("MALFORMED", "tool", "is a generator, whose work would come after its commit");
+  if (kindOf(tool) === "[object GeneratorFunction]") {
+    throw failure(
+      "MALFORMED",
+      "tool",
+      "is a generator, whose work would come after its commit: make it async",
+    );
   }
 }
 
 function checkAttempt(attempt: Attempt<unknown>): void {
-  const { mandate, signal, waitForApproval } = only(attempt, ATTEMPT);
+  const { mandate, envelope, signal, waitForApproval, onDecision } = only(attempt, ATTEMPT);
+  if (onDecision !== undefined) checkFunction(onDecision, "onDecision");
+  if (mandate !== undefined && envelope !== undefined) {
+    throw failure("MALFORMED", "envelope", "stands in place of a mandate: give only one");
+  }
   if (waitForApproval !== undefined) checkSeconds(waitForApproval, "waitForApproval", Infinity);
   if (mandate instanceof Promise) throw failure("MALFORMED", "mandate", "is a promise: await it");
   if (signal != null && typeof signal.throwIfAborted !== "function") {
@@ -228,8 +300,11 @@ function checkAttempt(attempt: Attempt<unknown>): void {
 /** Whether a result's work goes on as it is read. Not every runtime's streams are iterable. */
 function isUnfinished(result: unknown): boolean {
   if (typeof result !== "object" || result === null) return false;
-  const kind = Object.prototype.toString.call(result);
-  return Symbol.asyncIterator in result || /Generator|Iterator Helper|ReadableStream/.test(kind);
+  return isAsyncIterable(result) || /Generator|Iterator Helper|ReadableStream/.test(kindOf(result));
+}
+
+function kindOf(value: unknown): string {
+  return Object.prototype.toString.call(value);
 }
 
 function isErrorClass(value: GuardOptions<never, never>["releaseOn"]): value is ErrorClass {

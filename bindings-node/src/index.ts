@@ -46,10 +46,11 @@ export {
   verifyExport,
   verifyReceipt,
 } from "./evidence.js";
-export type { Attempt, Guarded, GuardOptions, Run, Tool } from "./guard.js";
+export type { Attempt, Delivered, Guarded, GuardOptions, Run, Tool, Yielded } from "./guard.js";
+export { type HttpArgs, type HttpRequest, httpArgs } from "./http-args.js";
 export { Key, type Keys } from "./key.js";
 export { Ledger, type LedgerOptions } from "./ledger.js";
-export { type Intent, inspect, Mandate, type MandateTerms } from "./mandate.js";
+export { type Envelope, type Intent, inspect, Mandate, type MandateTerms } from "./mandate.js";
 export { Mapping, type Templates } from "./mapping.js";
 export type { Json, Matcher, Matchers, Tests } from "./matchers.js";
 export type { Handlers, Obligation } from "./obligations.js";
@@ -67,6 +68,7 @@ export {
 } from "./policy.js";
 export type * from "./records.js";
 export type { KeyRange, Store, Transaction } from "./store.js";
+export type { Toolbox, ToolboxOptions, ToolCall, ToolOptions } from "./toolbox.js";
 
 /** Which build of the evaluator this is. Only the native one can use a ledger file. */
 export const engine: "native" | "wasm" = platform.engine.name;

@@ -29,7 +29,7 @@ import {
   type SinkPosition,
   type Suggestion,
 } from "./evidence.js";
-import { type Guarded, type GuardOptions, guard, type Tool } from "./guard.js";
+import { type Guarded, type GuardOptions, guard, type Tool, type Yielded } from "./guard.js";
 import { Key, type Keys, publicOf, publicsOf } from "./key.js";
 import { chainOf, type Home, Mandate, type MandateTerms, renewed } from "./mandate.js";
 import { only } from "./options.js";
@@ -56,6 +56,7 @@ import type {
 import { Session } from "./session.js";
 import { camelCased } from "./spelling.js";
 import type { Store } from "./store.js";
+import { Toolbox, type ToolboxOptions } from "./toolbox.js";
 import { snapshot, text, write } from "./values.js";
 
 export interface LedgerOptions {
@@ -157,10 +158,15 @@ export class Ledger {
   /** Wraps `tool` so that it runs only on a call that the mandate allows, and is then settled. */
   guard<Args = void, Result = unknown, Context = undefined>(
     action: string,
-    options: GuardOptions<Args, Awaited<Result>>,
+    options: GuardOptions<Args, Yielded<Result>>,
     tool: Tool<Args, Result, Context>,
   ): Guarded<Args, Result, Context> {
     return guard(this.#home, action, options, tool);
+  }
+
+  /** Guards by tool name, for a framework's adapter. */
+  toolbox(options: ToolboxOptions = {}): Toolbox {
+    return new Toolbox(this.#home, options);
   }
 
   /** Decides a call, given as an object or as JSON text. Whatever is wrong with it is a denial. */

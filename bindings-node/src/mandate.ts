@@ -21,6 +21,15 @@ export interface Intent {
   idempotencyKey?: string | undefined;
 }
 
+/** What goes with a call to a gate in another process, besides its action and arguments. */
+export interface Envelope {
+  chain: string;
+  proof: string;
+  approvals?: string[];
+  /** Only from a gateway. */
+  reservation?: string;
+}
+
 /** @internal The ledger that a mandate's children go through. */
 export interface Home {
   session: Session;
@@ -113,6 +122,22 @@ export class Mandate {
     );
   }
 
+  /** Signs one call, and gives all that its gate needs besides the action and the arguments. */
+  envelope(
+    action: string,
+    args: unknown,
+    options: Intent & { approvals?: readonly string[] | undefined } = {},
+  ): Envelope {
+    const { approvals, ...intent } = plain(options);
+    const signed = { chain: this.chain, proof: this.prove(action, args, intent) };
+    return approvals?.length ? { ...signed, approvals: [...approvals] } : signed;
+  }
+
+  /** Whether its holder may use this action at all. A call of it can still be denied. */
+  mayCall(action: string): boolean {
+    return mayCall(this.#handle, [action])[0] === true;
+  }
+
   async balance(): Promise<Balance> {
     if (!this.#home) {
       throw failure(
@@ -176,6 +201,11 @@ export class Mandate {
 /** Verifies a chain's signatures and narrowing, and gives its links. It says nothing of trust. */
 export function inspect(chain: string | Mandate): Link[] {
   return camelCased(ask({ op: "inspect" }, chainOf(chain)));
+}
+
+/** @internal For a mandate's handle, or a chain's text. */
+export function mayCall(mandate: Handle | string, actions: readonly string[]): boolean[] {
+  return ask({ op: "may_call", mandate, actions });
 }
 
 /** @internal */

@@ -10,6 +10,8 @@ export interface Platform {
 export interface Engine {
   name: "native" | "wasm";
   call(request: string, body: string): string;
+  /** For a body that need not be text. */
+  callWithBytes(request: string, body: Uint8Array): string;
   callOffThread?(request: string, body: string): Promise<string>;
   /** Called by the garbage collector, so outside any request. */
   free(handle: number): void;

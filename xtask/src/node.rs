@@ -2,7 +2,7 @@
 
 use crate::shipping;
 use crate::wasm::{self, Abi};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use std::env::{self, consts};
 use std::path::PathBuf;
 use xshell::{Shell, cmd};
@@ -10,18 +10,22 @@ use xshell::{Shell, cmd};
 const PACKAGE: &str = "bindings-node";
 const BENCH: &str = "bench/node";
 const DRIVER: &str = "conformance/drivers/node.mjs";
+/// Some frameworks need a later Node than the package does.
+const LATER_NODE: u32 = 22;
 
 pub fn test(shell: &Shell) -> Result<()> {
     let tarball = pack(shell, "target/node")?;
     cmd!(shell, "cargo build --locked --bin mandat").run()?;
     let command = shell.current_dir().join(format!("target/debug/mandat{}", consts::EXE_SUFFIX));
     install_chromium(shell)?;
+    let later_node = later_node(shell)?;
 
     let _inside = shell.push_dir(PACKAGE);
     cmd!(shell, "npm run --silent lint").run()?;
     cmd!(shell, "npm test --silent")
         .env("MANDAT_TARBALL", tarball)
         .env("MANDAT_COMMAND", command)
+        .env("MANDAT_LATER_NODE", later_node)
         .run()?;
     Ok(())
 }
@@ -33,7 +37,9 @@ pub fn dist(shell: &Shell) -> Result<()> {
 pub fn bench(shell: &Shell) -> Result<()> {
     build(shell)?;
     install(shell, BENCH)?;
-    Ok(cmd!(shell, "npm start --silent --prefix {BENCH}").run()?)
+    cmd!(shell, "npm start --silent --prefix {BENCH}").run()?;
+    let node = later_node(shell)?;
+    Ok(cmd!(shell, "{node} {BENCH}/adapters.js").run()?)
 }
 
 /// Builds the conformance driver, and returns each way to run it: a name and a command line.
@@ -80,6 +86,27 @@ fn install(shell: &Shell, folder: &str) -> Result<()> {
         shell.write_file(installed, lock)?;
     }
     Ok(())
+}
+
+/// The usual `node` if the frameworks run on it, and otherwise one from conda-forge.
+fn later_node(shell: &Shell) -> Result<PathBuf> {
+    let major: u32 = cmd!(shell, "node -p parseInt(process.versions.node)").read()?.parse()?;
+    if major >= LATER_NODE {
+        return Ok("node".into());
+    }
+    let prefix = shell.current_dir().join("target/later-node");
+    let (node, package) = (prefix.join("bin/node"), format!("nodejs={LATER_NODE}"));
+    if !node.exists() {
+        cmd!(
+            shell,
+            "micromamba create --yes --quiet --prefix {prefix} --channel conda-forge {package}"
+        )
+        .run()
+        .with_context(|| {
+            format!("the adapters need Node {LATER_NODE}: install it, or micromamba")
+        })?;
+    }
+    Ok(node)
 }
 
 /// Where this cannot be done, the browser's test says that it was skipped.

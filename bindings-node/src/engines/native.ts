@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Engine } from "../platform.js";
 import { target } from "./target.js";
 
-type Addon = Required<Pick<Engine, "call" | "callOffThread">>;
+type Addon = Required<Pick<Engine, "call" | "callWithBytes" | "callOffThread">>;
 
 /** Undefined if the package has no binary for this system, or the system cannot load it. */
 export function nativeEngine(): Engine | undefined {
@@ -12,10 +12,11 @@ export function nativeEngine(): Engine | undefined {
   } catch {
     return undefined;
   }
-  const { call, callOffThread } = addon.exports;
+  const { call, callWithBytes, callOffThread } = addon.exports;
   return {
     name: "native",
     call,
+    callWithBytes,
     callOffThread,
     // The last handle on a ledger closes its file.
     free: (handle) => void callOffThread(`{"op":"free","handle":${handle}}`, ""),

@@ -1,4 +1,4 @@
-import { call, initSync } from "../../generated/mandat.js";
+import { call, callWithBytes, initSync } from "../../generated/mandat.js";
 import { failure } from "../errors.js";
 import type { Engine } from "../platform.js";
 
@@ -8,11 +8,14 @@ export function wasmEngine(compile: () => WebAssembly.Module): Engine {
   const garbage: number[] = [];
   const seed = new Uint8Array(32);
 
-  function answer(request: string, body: string): string {
+  function answer(request: string, body: string | Uint8Array): string {
     resetStack ??= instantiate(compile());
     crypto.getRandomValues(seed);
+    const now = Math.floor(Date.now() / 1000);
     try {
-      return call(request, body, Math.floor(Date.now() / 1000), seed);
+      return typeof body === "string"
+        ? call(request, body, now, seed)
+        : callWithBytes(request, body, now, seed);
     } catch {
       resetStack();
       throw failure("INTERNAL_ERROR", "", "Mandat panicked");
@@ -27,6 +30,7 @@ export function wasmEngine(compile: () => WebAssembly.Module): Engine {
       while (garbage.length > 0) answer(`{"op":"free","handle":${garbage.pop()}}`, "");
       return answer(request, body);
     },
+    callWithBytes: answer,
     free: (handle) => void garbage.push(handle),
   };
 }

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { Readable } from "node:stream";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
@@ -183,7 +182,7 @@ test("an approval allows the call that it names, and an idempotency key runs onc
 
 test("what cannot be guarded is refused when the guard is made", async () => {
   const { ledger } = await scene();
-  assert.throws(() => ledger.guard("pay", {}, async function* () {}), refusal("MALFORMED"));
+  assert.throws(() => ledger.guard("pay", {}, function* () {}), refusal("MALFORMED"));
   assert.throws(() => ledger.guard("pay", { facts: null }, () => {}), refusal("MALFORMED"));
   assert.throws(() => ledger.guard("pay", () => {}), refusal("MALFORMED"));
 });
@@ -210,17 +209,12 @@ test("a denial inside a running tool is not taken for the tool's own", async () 
 });
 
 test("a result whose work is still to come holds the call, whatever releaseOn says", async () => {
-  for (const result of [
+  const held = await scene();
+  const lazy = held.ledger.guard("pay", { ...PAYMENT, releaseOn: () => true }, () =>
     (function* () {})(),
-    (async function* () {})(),
-    new ReadableStream(),
-    Readable.from([]),
-  ]) {
-    const { ledger, payer } = await scene();
-    const lazy = ledger.guard("pay", { ...PAYMENT, releaseOn: () => true }, () => result);
-    await assert.rejects(lazy({ euros: 5 }, { mandate: payer }), /read it to its end/);
-    assert.deepEqual(await states(ledger), ["held"]);
-  }
+  );
+  await assert.rejects(lazy({ euros: 5 }, { mandate: held.payer }), /read it to its end/);
+  assert.deepEqual(await states(held.ledger), ["held"]);
   const { ledger, payer } = await scene();
   await ledger.guard("pay", PAYMENT, () => new Set([1]))({ euros: 5 }, { mandate: payer });
   assert.deepEqual(await states(ledger), []);

@@ -1,0 +1,134 @@
+/** Guards by tool name: what every framework's adapter stands on. */
+
+import { platform } from "#platform";
+import type { Decision } from "./decision.js";
+import { failure, MandatError } from "./errors.js";
+import {
+  type Attempt,
+  type Delivered,
+  type Guarded,
+  type GuardOptions,
+  guard,
+  type Run,
+  type Tool,
+} from "./guard.js";
+import { type Home, Mandate, mayCall } from "./mandate.js";
+import { checkFunction, only, plain } from "./options.js";
+
+// biome-ignore lint/suspicious/noExplicitAny: only a framework knows the types of its tools
+export interface ToolOptions<Args = any, Result = any> extends GuardOptions<Args, Result> {
+  /** In place of the tool's name. */
+  action?: string;
+}
+
+export interface ToolboxOptions {
+  /** Guard options by tool name. A tool with none has only the policy's catalog. */
+  tools?: Record<string, ToolOptions> | undefined;
+  /** Hears each decision, in the operator's view. If it throws, the tool does not run. */
+  onDecision?: ((decision: Decision, call: ToolCall) => unknown) | undefined;
+  /** Every tool refuses an envelope that did not come through a gateway. */
+  needsGateway?: boolean | undefined;
+}
+
+/** Which call a decision is about. */
+export interface ToolCall {
+  tool: string;
+  idempotencyKey: string | undefined;
+}
+
+type AnyTool = Tool<unknown, unknown>;
+
+/** A server's callers choose the names, so not all of their guards are kept. */
+const MOST_KEPT = 1024;
+
+export class Toolbox {
+  readonly #home: Home;
+  readonly #options: Map<string, ToolOptions>;
+  readonly #onDecision: ToolboxOptions["onDecision"];
+  readonly #needsGateway: boolean | undefined;
+  readonly #guards = new Map<string, Guarded<unknown, unknown, AnyTool>>();
+
+  /** @internal */
+  constructor(home: Home, options: ToolboxOptions) {
+    const known = ["tools", "onDecision", "needsGateway"] as const;
+    const { tools = {}, onDecision, needsGateway } = only(options, known);
+    if (onDecision !== undefined) checkFunction(onDecision, "onDecision");
+    this.#home = home;
+    this.#options = new Map(Object.entries(plain(tools, "tools")));
+    this.#onDecision = onDecision;
+    this.#needsGateway = needsGateway;
+    // A mistake in the options shows now, and not at the first call.
+    for (const name of this.#options.keys()) this.#guard(name);
+  }
+
+  /** Runs `tool` on the checked copy of `args`, as a guard does. A denial is thrown. */
+  async call<Args, Result>(
+    name: string,
+    args: Args,
+    tool: Tool<Args, Result>,
+    attempt: Omit<Attempt, "context"> = {},
+  ): Promise<Delivered<Result>> {
+    const whole = { ...this.#heard(name, attempt), context: tool as AnyTool };
+    return (await this.#guard(name)(args, whole)) as Delivered<Result>;
+  }
+
+  /** Those of `tools` to show to the holder of a mandate or a chain: by default, of the current mandate. */
+  shown(tools: readonly string[], holder?: Mandate | string): string[] {
+    if (this.#home.observing) return [...tools];
+    const held = holder ?? platform.context?.getStore();
+    const mandate = typeof held === "string" ? held : Mandate.handleOf(held);
+    if (mandate === undefined) return [];
+    try {
+      const actions = tools.map((name) => this.action(name));
+      const allowed = mayCall(mandate, actions);
+      return tools.filter((_, index) => allowed[index]);
+    } catch (error) {
+      if (error instanceof MandatError) return [];
+      throw error;
+    }
+  }
+
+  action(tool: string): string {
+    return this.#options.get(tool)?.action ?? tool;
+  }
+
+  /** Refuses options for any other tool, since a misspelt name would leave a tool without its mapping. */
+  expect(tools: readonly string[]): void {
+    for (const name of this.#options.keys()) {
+      if (!tools.includes(name)) {
+        throw failure(
+          "UNKNOWN_FIELD",
+          `tools.${name}`,
+          `is none of the tools: ${tools.join(", ")}`,
+        );
+      }
+    }
+  }
+
+  #heard(tool: string, attempt: Attempt): Attempt {
+    const hear = this.#onDecision;
+    if (!hear) return attempt;
+    const { idempotencyKey, onDecision } = attempt;
+    return {
+      ...attempt,
+      async onDecision(decision) {
+        await hear(decision, { tool, idempotencyKey });
+        await onDecision?.(decision);
+      },
+    };
+  }
+
+  #guard(name: string): Guarded<unknown, unknown, AnyTool> {
+    const kept = this.#guards.get(name);
+    if (kept) return kept;
+    const { action = name, ...options } = plain(this.#options.get(name) ?? {}, `tools.${name}`);
+    if (this.#needsGateway !== undefined) options.needsGateway ||= this.#needsGateway;
+    const made = guard(this.#home, action, options, runGiven);
+    if (this.#guards.size < MOST_KEPT) this.#guards.set(name, made);
+    return made;
+  }
+}
+
+function runGiven(args: unknown, { context: tool, ...run }: Run<AnyTool>): unknown {
+  return (tool as AnyTool)(args, { ...run, context: undefined });
+}

@@ -1,0 +1,53 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { denial, PAYMENT, refusal, scene } from "./scene.js";
+
+const tools = { transfer: { action: "pay", ...PAYMENT } };
+
+test("a toolbox guards a call by its tool's name, and reports each decision", async () => {
+  const { ledger, payer } = await scene();
+  const heard = [];
+  const onDecision = ({ effect }, call) => heard.push({ effect, ...call });
+  const box = ledger.toolbox({ tools, onDecision });
+  const attempt = { mandate: payer, idempotencyKey: "k" };
+  assert.equal(await box.call("transfer", { euros: 30 }, ({ euros }) => euros, attempt), 30);
+  await assert.rejects(
+    payer.run(() => box.call("wipe", {}, assert.fail)),
+    denial(["ACTION_NOT_ALLOWED", "FACT_MISSING"]),
+  );
+  assert.deepEqual(heard, [
+    { effect: "allow", tool: "transfer", idempotencyKey: "k" },
+    { effect: "deny", tool: "wipe", idempotencyKey: undefined },
+  ]);
+  assert.equal((await payer.balance()).budget.spent, "30");
+});
+
+test("a call whose decision cannot be reported is released", async () => {
+  const { ledger, payer } = await scene();
+  const box = ledger.toolbox({ tools, onDecision: () => Promise.reject(new RangeError()) });
+  const call = box.call("transfer", { euros: 30 }, assert.fail, { mandate: payer });
+  await assert.rejects(call, RangeError);
+  assert.equal((await payer.balance()).budget.available, "100");
+});
+
+test("only tools whose actions the mandate has are shown, unless the ledger observes", async () => {
+  const { ledger, payer } = await scene();
+  const [box, names] = [ledger.toolbox({ tools }), ["wipe", "transfer"]];
+  assert.deepEqual([payer.mayCall("pay"), payer.mayCall("wipe")], [true, false]);
+  for (const holder of [payer, payer.chain]) {
+    assert.deepEqual(box.shown(names, holder), ["transfer"]);
+  }
+  payer.run(() => {
+    assert.deepEqual(box.shown(names), ["transfer"]);
+    for (const junk of ["", "junk", 1, {}]) assert.deepEqual(box.shown(names, junk), []);
+  });
+  assert.deepEqual(box.shown(names), []);
+  assert.deepEqual(ledger.observing("agent").toolbox().shown(names), names);
+});
+
+test("a misspelt option or tool name is refused before any call", async () => {
+  const { ledger } = await scene();
+  assert.throws(() => ledger.toolbox({ tool: {} }), refusal("UNKNOWN_FIELD"));
+  assert.throws(() => ledger.toolbox({ tools: { pay: { amont: "1" } } }), refusal("UNKNOWN_FIELD"));
+  assert.throws(() => ledger.toolbox({ tools }).expect(["pay"]), refusal("UNKNOWN_FIELD"));
+});
