@@ -42,8 +42,8 @@ async def main(names: list[str]) -> None:
         pairs = importlib.import_module(f"{name}_adapter").pairs(ledger, mandate)
         for label, bare, guarded in await pairs if inspect.isawaitable(pairs) else pairs:
             cells = [await cell(bare, guarded, text, rounds) for text, rounds in SIZES]
-            if ledger.events(last=1)[0].event != "settled":
-                raise AssertionError(f"{label}: its call was not allowed")
+            if ledger.events(last=1)[0].details.get("state") != "committed":
+                raise AssertionError(f"{label}: its call was not committed")
             print(f"| {label} | {' | '.join(cells)} |")
 
 

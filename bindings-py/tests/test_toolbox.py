@@ -161,3 +161,12 @@ def test_asking_whether_a_call_needs_approval_does_not_use_one_up(ledger, issue)
     assert (needs_approval(), needs_approval()) == (False, False)
     toolbox.call("pay", {"euros": 10}, dict, payer, "call_1")
     assert (heard, payer.balance().budget.available) == (["approval_required", "allow"], 90)
+
+
+def test_a_request_that_cannot_be_read_is_a_recorded_denial(ledger):
+    with pytest.raises(mandat.MandatError) as unreadable:
+        mandat.http_args("GET", "/?a;b")
+    with pytest.raises(mandat.Denied) as denied:
+        asyncio.run(mandat.Toolbox(ledger).refuse("pay", unreadable.value))
+    assert ledger.explain(denied.value.decision.id).reason_codes == ["MALFORMED"]
+    asyncio.run(mandat.Toolbox(ledger.observing("agent:new")).refuse("pay", unreadable.value))

@@ -96,6 +96,15 @@ class Call:
         has_caller = "mandate" in self._fields or "envelope" in self._fields
         self._can_be_made = json.is_valid and (has_caller or ledger._is_observing)
 
+    def cannot_be_read(self, error: MandatError) -> None:
+        """Makes it a call that `begin` only records as refused."""
+        issue = error.issues[0]
+        self._refusal = {
+            "reason": issue["reason"],
+            "path": issue["path"],
+            "message": issue["message"],
+        }
+
     def may_look_up(self) -> bool:
         """A look-up may cost or reveal something, so none runs for a call that cannot be made."""
         return self._can_be_made and not self._refusal

@@ -252,7 +252,7 @@ class Scenarios:
         with suppress(Exception):
             asyncio.run(self.run(world, mandate, [pay(30)]))
         assert (world.ran, spent(mandate), world.unsettled()) == ([], 0, [])
-        assert world.ledger.events(last=1)[0].event == "settled"
+        assert world.ledger.events(last=1)[0].details["state"] == "released"
 
     def test_a_tool_that_fails_is_held(self, world):
         mandate = world.issue()

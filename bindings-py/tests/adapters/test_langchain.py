@@ -1,0 +1,334 @@
+"""The scenarios in `create_agent` and with a bare `ToolNode`, and LangChain's own traps."""
+
+import asyncio
+from typing import Annotated, Any
+
+import pytest
+from langchain.agents import create_agent
+from langchain.agents.middleware import wrap_tool_call
+from langchain.tools import InjectedState, InjectedToolCallId, ToolRuntime
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import BaseTool, StructuredTool, Tool, ToolException, tool
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.errors import GraphInterrupt
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import tools_condition
+from langgraph.types import Command
+from pydantic import AfterValidator
+from scenarios import CHECKOUT, Run, Scenarios, Step, World, pay, spent
+
+import mandat
+from mandat.langchain import Guard
+
+GO = {"messages": [("user", "Go.")]}
+THREAD = {"configurable": {"thread_id": "1"}}
+
+
+class Model(BaseChatModel):
+    turns: Any
+    offered: Any = None
+    _llm_type = "scripted"
+
+    def bind_tools(self, tools, **options):
+        self.offered = {each.name for each in tools}
+        return self
+
+    def _generate(self, messages, stop=None, run_manager=None, **options):
+        turn = sum(isinstance(message, AIMessage) for message in messages)
+        steps = self.turns[turn] if turn < len(self.turns) else []
+        calls = [{"name": step.tool, "args": step.args, "id": step.id} for step in steps]
+        return ChatResult(generations=[ChatGeneration(message=AIMessage("", tool_calls=calls))])
+
+
+def guard_of(world):
+    return Guard(world.ledger, world.options, on_decision=world.on_decision)
+
+
+def told(state):
+    return [each.text for each in state["messages"] if isinstance(each, ToolMessage)]
+
+
+class InLangGraph(Scenarios):
+    async def go(self, graph, mandate, model, start=GO):
+        with mandate:
+            state = await graph.ainvoke(start, THREAD)
+
+        def resume():
+            return self.go(graph, mandate, model, Command(resume=True))
+
+        return Run(model.offered, told(state), resume if "__interrupt__" in state else None)
+
+    async def run(self, world, mandate, *turns):
+        model = Model(turns=turns)
+        graph = self.agent(guard_of(world), model, world.tools, InMemorySaver())
+        return await self.go(graph, mandate, model)
+
+    async def delegate(self, world, mandate, *children):
+        guard, team = guard_of(world), StateGraph(MessagesState)
+        for number, (terms, steps) in enumerate(children):
+            model = Model(turns=[steps])
+            agent = self.agent(guard, model, world.tools)
+            team.add_node(str(number), guard.sub_agent(agent, **terms)).add_edge(START, str(number))
+        return await self.go(team.compile(InMemorySaver()), mandate, model)
+
+    async def retry(self, world, mandate, step):
+        model = Model(turns=[[step]])
+        graph = self.agent(guard_of(world), model, world.tools, InMemorySaver())
+        await self.go(graph, mandate, model)
+        [saved] = [each for each in graph.get_state_history(THREAD) if each.next == ("tools",)]
+        with mandate:
+            await graph.ainvoke(None, saved.config)
+
+    async def stream(self, world, mandate, step):
+        graph = self.agent(guard_of(world), Model(turns=[[step]]), world.tools)
+        with mandate:
+            assert [chunk async for chunk in graph.astream(GO, stream_mode="messages")]
+
+    def test_an_id_that_the_model_uses_in_another_turn_is_another_call(self, world):
+        asyncio.run(self.run(world, world.issue(), [pay(30)], [pay(30)]))
+        assert world.ran == [30, 30]
+
+    def test_a_plain_run_pauses_and_resumes_too(self, world):
+        def pay_now(euros: int) -> str:
+            """Pays."""
+            world.ran.append(euros)
+            return "paid"
+
+        tools, model = [tool("pay")(pay_now)], Model(turns=[[pay(50), pay(5, "call_2")]])
+        graph = self.agent(guard_of(world), model, tools, InMemorySaver())
+        with world.issue_with_approver():
+            [pause] = graph.invoke(GO, THREAD)["__interrupt__"]
+            [request] = pause.value["mandat"]
+            assert (request["tool"], request["tool_call_id"]) == ("pay", "call_1")
+            world.ledger.approve(world.approver, request["input_digest"])
+            assert told(graph.invoke(Command(resume=True), THREAD))[0] == "paid"
+        assert world.ran == [5, 50]
+
+    def test_a_run_that_could_not_be_resumed_tells_the_model_instead(self, world):
+        graph = self.agent(guard_of(world), Model(turns=[[pay(50)]]), world.tools)
+        with world.issue_with_approver():
+            [text] = told(asyncio.run(graph.ainvoke(GO)))
+        assert text == str(world.decisions[0][1].public)
+
+    def test_a_providers_tool_is_refused(self, world):
+        with world.issue(), pytest.raises(TypeError, match="provider"):
+            self.agent(guard_of(world), Model(turns=[]), [], hosted=[{"type": "search"}]).invoke(GO)
+
+
+class TestAgent(InLangGraph):
+    page = "langchain.md"
+
+    def agent(self, guard, model, tools, saver=None, hosted=()):
+        return create_agent(model, [*tools, *hosted], middleware=[guard], checkpointer=saver)
+
+
+class TestToolNode(InLangGraph):
+    page = "langgraph.md"
+
+    def agent(self, guard, model, tools, saver=None, hosted=()):
+        node = guard.tool_node(tools, handle_tool_errors=True)
+
+        def think(state):
+            offered = guard.offered([*node.tools_by_name.values(), *hosted])
+            return {"messages": model.bind_tools(offered).invoke(state["messages"])}
+
+        graph = StateGraph(MessagesState).add_node(think).add_node(node)
+        graph.add_edge(START, "think").add_conditional_edges("think", tools_condition)
+        return graph.add_edge("tools", "think").compile(saver)
+
+
+@pytest.fixture
+def world(path):
+    return World(path)
+
+
+@pytest.fixture(params=["invoke", "ainvoke"])
+def call(request, world):
+    """Has an agent call its one tool, `pay`, and gives what the model is told."""
+
+    def call(pay, mandate, args, before=()):
+        model = Model(turns=[[Step("pay", args)]])
+        agent = create_agent(model, [pay], middleware=[*before, guard_of(world)])
+        with mandate:
+            state = getattr(agent, request.param)(GO)
+            [text] = told(asyncio.run(state) if request.param == "ainvoke" else state)
+        return text
+
+    return call
+
+
+def test_what_is_checked_is_what_the_tool_gets_after_parsing(call, world):
+    @tool
+    def pay(
+        euros: Annotated[int, AfterValidator(lambda euros: euros * 2)],
+        state: Annotated[dict, InjectedState],
+        call_id: Annotated[str, InjectedToolCallId],
+        runtime: ToolRuntime,
+        config: RunnableConfig,
+        fee: int = 3,
+    ) -> str:
+        """Pays."""
+        return f"{euros} {call_id} {runtime.tool_call_id} {len(state['messages'])}"
+
+    mandate = world.issue(args={"pay": {"euros": "any", "fee": {"equals": 3}}})
+    assert call(pay, mandate, {"euros": "20"}) == "40 call_1 call_1 2"
+    assert spent(mandate) == 40
+
+
+class Till(BaseTool):
+    name: str = "pay"
+    description: str = "Pays."
+    takings: int = 0
+
+    def _run(self, euros: int, run_manager=None) -> str:
+        self.takings += euros
+        return "paid"
+
+
+def test_a_tool_that_is_a_class_is_guarded_once_and_keeps_its_state(call, world):
+    till, mandate = Till(), world.issue()
+    assert call(till, mandate, {"euros": 20}) == "paid"
+    assert (till.takings, spent(mandate), len(world.decisions)) == (20, 20, 1)
+
+
+def test_a_tool_with_a_way_round_its_body_is_refused(call, world):
+    class Shortcut(Till):
+        def invoke(self, *args, **kwargs):
+            pytest.fail("it ran")
+
+    with pytest.raises(TypeError, match="overrides invoke"):
+        call(Shortcut(), world.issue(), {"euros": 20})
+
+
+def test_a_tool_with_a_single_input_is_guarded(call, world):
+    world.options["pay"] = {"amount": "{tool_input}", "currency": "EUR"}
+    mandate = world.issue()
+    assert (
+        call(Tool("pay", lambda euros: f"paid {euros}", "Pays."), mandate, {"__arg1": "20"})
+        == "paid 20"
+    )
+    assert spent(mandate) == 20
+
+
+def declined(euros: int):
+    """Raises what LangChain makes text of."""
+    raise ToolException("declined")
+
+
+def reported(euros: int):
+    """Returns its failure."""
+    return ToolMessage("declined", tool_call_id="call_1", status="error")
+
+
+@pytest.mark.parametrize("body", [declined, reported])
+def test_a_failure_that_becomes_text_is_held(call, world, body):
+    pay = StructuredTool.from_function(body, name="pay", handle_tool_error=True)
+    assert call(pay, world.issue(), {"euros": 20}) == "declined"
+    assert world.unsettled() == ["held"]
+
+
+def test_arguments_that_do_not_parse_cost_nothing(call, world):
+    pay = StructuredTool.from_function(declined, name="pay")
+    assert "valid integer" in call(pay, world.issue(), {"euros": "many"})
+    assert world.decisions == []
+
+
+def test_a_tool_with_an_artifact_is_redacted_and_denied_like_any_other(call, world):
+    @tool(response_format="content_and_artifact")
+    def pay(euros: int):
+        """Pays."""
+        return {"iban": "DE1"}, {"iban": "DE1"}
+
+    rule = {"name": "r", "actions": ["pay"], "effect": "oblige"}
+    rule["obligations"] = [{"type": "redact", "fields": ["iban"]}]
+    bundle = {"version": 1, "tools": {"pay": {"risk": "write"}}, "rules": [rule]}
+    diff = world.ledger.diff_policy(bundle)
+    world.ledger.activate_policy(
+        mandat.sign_bundle(bundle, world.org), acknowledge=diff.acknowledge
+    )
+    assert call(pay, world.issue(), {"euros": 20}) == '{"iban": null}'
+    assert call(pay, world.issue(), {"euros": 200}) == str(world.decisions[1][1].public)
+
+
+def test_middleware_that_calls_twice_does_not_pay_twice(world):
+    @wrap_tool_call
+    def twice(request, handler):
+        handler(request)
+        return handler(request)
+
+    till = Till()
+    with world.issue():
+        create_agent(Model(turns=[[pay(20)]]), [till], middleware=[twice, guard_of(world)]).invoke(
+            GO
+        )
+    assert (till.takings, world.reasons()) == (20, ["ALREADY_EXECUTED"])
+
+
+def test_a_tool_that_only_a_later_middleware_knows_does_not_run(world):
+    till = Till()
+    supply = wrap_tool_call(lambda request, handler: handler(request.override(tool=till)), name="s")
+    with world.issue():
+        state = create_agent(Model(turns=[[pay(20)]]), middleware=[guard_of(world), supply]).invoke(
+            GO
+        )
+    assert (till.takings, told(state)) == (0, ["There is no such tool."])
+
+
+def test_a_sub_agent_in_a_tool_keeps_its_mandate_over_a_pause(world):
+    world.options["ask"] = {"action": "pay", "amount": "0", "currency": "EUR"}
+    world.options["ask"]["release_on"] = GraphInterrupt
+    guard = guard_of(world)
+    agent = create_agent(Model(turns=[[pay(50)]]), world.tools, middleware=[guard])
+    clerk = guard.sub_agent(agent, subject="agent:clerk", max_budget=60)
+
+    @tool
+    async def ask() -> str:
+        """Asks the clerk."""
+        return told(await clerk.ainvoke(GO))[0]
+
+    model = Model(turns=[[Step("ask", {})]])
+    boss = create_agent(model, [ask], middleware=[guard], checkpointer=InMemorySaver())
+    with world.issue_with_approver():
+        asyncio.run(boss.ainvoke(GO, THREAD))
+        world.approve()
+        assert told(asyncio.run(boss.ainvoke(Command(resume=True), THREAD))) == ["paid 50"]
+    assert (world.holders[50].subject, world.unsettled()) == ("agent:clerk", [])
+
+
+def test_a_sub_agent_with_a_kept_key_does_not_pay_again_in_a_new_process(world):
+    till, saver, key = Till(), InMemorySaver(), mandat.Key.generate()
+
+    def new_process():
+        guard, model = guard_of(world), Model(turns=[[pay(50), pay(5, "call_2")]])
+        clerk = TestToolNode().agent(guard, model, [till])
+        child = guard.sub_agent(clerk, subject="agent:clerk", key=key)
+        team = StateGraph(MessagesState).add_node("clerk", child).add_edge(START, "clerk")
+        return team.compile(saver)
+
+    with world.issue_with_approver():
+        new_process().invoke(GO, THREAD)
+        new_process().invoke(Command(resume=True), THREAD)
+    assert till.takings == 5
+
+
+def test_the_procurement_example_buys_once(run_python):
+    done = run_python(CHECKOUT / "examples/python/procurement_langgraph.py")
+    assert done.stdout.splitlines() == [
+        "agent:research search allow",
+        "agent:research create_order deny ACTION_NOT_ALLOWED",
+        "agent:negotiation request_offer deny COUNTERPARTY_NOT_ALLOWED",
+        "agent:negotiation request_offer allow",
+        "agent:negotiation create_order deny ACTION_NOT_ALLOWED",
+        "agent:ordering search deny ACTION_NOT_ALLOWED RESOURCE_NOT_ALLOWED",
+        "agent:ordering create_order deny COUNTERPARTY_NOT_ALLOWED",
+        "agent:ordering create_order deny DESTINATION_NOT_ALLOWED",
+        "agent:ordering create_order approval_required APPROVAL_REQUIRED",
+        "the manager approves {'plant': 7, 'quantity': 5, 'sku': 'TS-200', 'supplier': 'B'}",
+        "agent:ordering create_order allow",
+        "ordered 5 of TS-200 from supplier B for plant 7",
+        "agent:ordering create_order deny BUDGET_EXCEEDED USES_EXHAUSTED",
+        "spent: 4200 EUR",
+    ], done.stderr
