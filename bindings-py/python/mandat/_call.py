@@ -98,12 +98,7 @@ class Call:
 
     def cannot_be_read(self, error: MandatError) -> None:
         """Makes it a call that `begin` only records as refused."""
-        issue = error.issues[0]
-        self._refusal = {
-            "reason": issue["reason"],
-            "path": issue["path"],
-            "message": issue["message"],
-        }
+        self._refusal = _refusal_for(error)
 
     def may_look_up(self) -> bool:
         """A look-up may cost or reveal something, so none runs for a call that cannot be made."""
@@ -299,14 +294,12 @@ class Call:
                 {"op": "begin", **request, "handles": tool.handlers.kinds, **self._fields}, json
             )
         except MandatError as error:
-            issue = error.issues[0]
-            if issue["reason"] == "LEDGER_UNAVAILABLE":
+            if error.issues[0]["reason"] == "LEDGER_UNAVAILABLE":
                 # The ledger is closed, so it cannot record a denial either.
                 raise
+            refusal = _refusal_for(error)
         # The facts, the state or the attempt could not be read.
-        return self._refuse(
-            {"reason": issue["reason"], "path": issue["path"], "message": issue["message"]}
-        )
+        return self._refuse(refusal)
 
     def _refuse(self, refusal: dict[str, object]) -> Any:
         return self._ledger._ask("refuse", **refusal)
@@ -315,6 +308,11 @@ class Call:
         call = {"ledger": self._ledger._handle, "reservation": self.reservation}
         tool = {"action": self.tool.action, "mapping": self.tool.mapping, "tool": ending}
         ask({"op": "finish", **call, **tool}, cost)
+
+
+def _refusal_for(error: MandatError) -> dict[str, object]:
+    issue = error.issues[0]
+    return {"reason": issue["reason"], "path": issue["path"], "message": issue["message"]}
 
 
 def _copied(values: dict[str, Any]) -> dict[str, Any]:

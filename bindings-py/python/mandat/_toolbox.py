@@ -117,12 +117,6 @@ class Toolbox:
             # The ledger is closed, as the call itself will find.
             return False
 
-    async def refuse(self, name: str, error: MandatError) -> None:
-        """Denies a request that cannot be read as a call. In observe mode, it only records that."""
-        call = self._call(name, {}, dict, None, None, is_async=True)()
-        call.cannot_be_read(error)
-        await _async_call.start(call)
-
     def _new_tool(self, name: str, is_async: bool) -> NamedTool:
         return NamedTool(self._options.get(name, {}) | {"action": self.action(name)}, is_async)
 
@@ -145,7 +139,9 @@ class Toolbox:
             if call_id is not None:
                 fields["idempotency_key"] = idempotency_key(call_id)
         else:
-            holder, fields["envelope"] = Nobody(), caller
+            holder = Nobody()
+            # A proof serves one decision, so only its signer can wait for approval and try again.
+            fields |= {"envelope": caller, "wait_for_approval": 0}
         scope = Scope(fields | self._fields, outer.reservation)
         told = functools.partial(self._on_decision, name) if self._on_decision else None
         return functools.partial(NamedCall, self.ledger, tool, holder, scope, args, run, told)
