@@ -1,0 +1,116 @@
+"""Guards the tools of a Pydantic AI agent: `Agent(…, capabilities=[Guard(ledger)])`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic_ai import RunContext, exceptions
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
+from pydantic_ai.models import ModelRequestContext
+from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
+
+from ._errors import ApprovalRequired, Failed, MandatError, public_text
+from ._ledger import Ledger
+from ._mandate import Mandate
+from ._named_tool import ToolOptions
+from ._toolbox import OnDecision, Toolbox
+
+__all__ = ["Guard"]
+
+# In a tool's metadata, its name as the guard knows it: another capability may rename it.
+_NAME = "mandat.name"
+
+
+class Guard(AbstractCapability[Any]):
+    """Checks each tool call against the mandate that the run was started under."""
+
+    def __init__(
+        self,
+        ledger: Ledger,
+        options: Mapping[str, ToolOptions] | None = None,
+        *,
+        delegate: Mapping[str, Any] | None = None,
+        on_decision: OnDecision | None = None,
+    ) -> None:
+        """With `delegate`, each conversation of this agent has a child mandate of those terms."""
+        super().__init__()
+        self._toolbox, self._terms = Toolbox(ledger, options, on_decision=on_decision), delegate
+
+    @classmethod
+    def get_serialization_name(cls) -> None:
+        return None
+
+    def get_ordering(self) -> CapabilityOrdering:
+        return CapabilityOrdering(position="innermost")
+
+    def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
+        # Inside `wrap_tool_execute`, other hooks could still change arguments and swallow errors.
+        return _GuardedToolset(toolset, self)
+
+    async def prepare_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        # Tools are hidden from the request alone, so a call of a hidden one is decided too.
+        parameters = request_context.model_request_parameters
+        if native := [tool.kind for tool in parameters.native_tools if tool.kind != "tool_search"]:
+            raise TypeError(f"the provider runs {native[0]!r}, so it cannot be guarded")
+        shown, mandate = [], self._mandate(ctx)
+        for tool in parameters.function_tools:
+            if tool.tool_kind != "tool-search":
+                name = (tool.metadata or {}).get(_NAME)
+                if name is None or tool.kind == "external":
+                    raise TypeError(f"{tool.name!r} runs outside the guard")
+                if not self._toolbox.offered([name], mandate):
+                    continue
+            shown.append(tool)
+        request_context.model_request_parameters = replace(parameters, function_tools=shown)
+        return request_context
+
+    def _mandate(self, ctx: RunContext[Any]) -> Mandate | None:
+        mandate = Mandate.current()
+        if mandate is None or self._terms is None:
+            return mandate
+        return self._toolbox.child(mandate, _conversation(ctx), self._terms)
+
+
+@dataclass
+class _GuardedToolset(WrapperToolset[Any]):
+    guard: Guard
+
+    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+        return {name: _marked(name, it) for name, it in (await super().get_tools(ctx)).items()}
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> Any:
+        async def run(args: dict[str, Any]) -> Any:
+            try:
+                return await self.wrapped.call_tool(name, args, ctx, tool)
+            except exceptions.ApprovalRequired as pause:
+                # The tool asks before it acts, and will be called again under the same id.
+                pauses.append(pause)
+                raise Failed(did_nothing=True) from None
+
+        pauses: list[Exception] = []
+        call_id = (_conversation(ctx), ctx.tool_call_id)
+        try:
+            mandate = self.guard._mandate(ctx)
+            result = await self.guard._toolbox.acall(name, tool_args, run, mandate, call_id)
+        except ApprovalRequired as required:
+            request = {"input_digest": required.decision.input_digest}
+            raise exceptions.ApprovalRequired({"mandat": request}) from None
+        except MandatError as error:
+            raise (pauses[0] if pauses else exceptions.ToolFailed(public_text(error))) from None
+        if pauses:
+            raise pauses[0]
+        return result
+
+
+def _marked(name: str, tool: ToolsetTool[Any]) -> ToolsetTool[Any]:
+    metadata = {**(tool.tool_def.metadata or {}), _NAME: name}
+    return replace(tool, tool_def=replace(tool.tool_def, metadata=metadata))
+
+
+def _conversation(ctx: RunContext[Any]) -> str:
+    """A resumed run has a new id, but takes its conversation's from the message history."""
+    return str(ctx.conversation_id)
