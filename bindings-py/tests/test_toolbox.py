@@ -170,3 +170,12 @@ def test_a_server_leaves_waiting_for_approval_to_its_caller(call, ledger, issue)
     )
     gate = ledger.with_audience("till")
     assert reasons(call, dict, sent, gate=gate, wait_for_approval=30) == ["APPROVAL_REQUIRED"]
+
+
+def test_a_request_that_cannot_be_read_is_a_recorded_denial(ledger):
+    with pytest.raises(mandat.MandatError) as unreadable:
+        mandat.http_args("GET", "/?a;b")
+    with pytest.raises(mandat.Denied) as denied:
+        asyncio.run(mandat.Toolbox(ledger).refuse("pay", unreadable.value))
+    assert ledger.explain(denied.value.decision.id).reason_codes == ["MALFORMED"]
+    asyncio.run(mandat.Toolbox(ledger.observing("agent:new")).refuse("pay", unreadable.value))

@@ -1,5 +1,7 @@
 //! The Python package. Everything runs against its wheel, installed as a user would.
 
+mod adapters;
+
 use crate::shipping;
 use anyhow::{Context, Result, ensure};
 
@@ -7,6 +9,7 @@ use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
 const PROJECT: &str = "bindings-py/pyproject.toml";
+const TOOLS: &str = "bindings-py/requirements-dev.txt";
 const SOURCE: &str = "bindings-py/python/mandat";
 const DRIVER: &str = "conformance/drivers/python.py";
 const EXAMPLES: &str = "examples/python";
@@ -17,10 +20,15 @@ pub fn test(shell: &Shell) -> Result<()> {
     cmd!(shell, "{python} -m ruff check --no-cache --config {PROJECT} {code...}").run()?;
     cmd!(shell, "{python} -m ruff format --check --no-cache --config {PROJECT} {code...}").run()?;
     let _cache = shell.push_env("MYPY_CACHE_DIR", folder(shell).join("mypy"));
-    cmd!(shell, "{python} -m mypy --config-file {PROJECT} {SOURCE} {DRIVER} {EXAMPLES}").run()?;
+    // What needs a framework is checked with the adapters.
+    let modules = ["__init__.py", "__main__.py", "testing.py"].map(|it| Path::new(SOURCE).join(it));
+    cmd!(shell, "{python} -m mypy --config-file {PROJECT} {modules...} {DRIVER} {EXAMPLES}")
+        .args(["--exclude", "langgraph"])
+        .run()?;
     cmd!(shell, "{python} -m mypy.stubtest --mypy-config-file {PROJECT} mandat._native").run()?;
     cmd!(shell, "{python} -m pytest --quiet bindings-py/tests").run()?;
-    run_examples_elsewhere(shell, &wheel)
+    run_examples_elsewhere(shell, &wheel)?;
+    adapters::test(shell, &python, &wheel)
 }
 
 pub fn dist(shell: &Shell) -> Result<()> {
@@ -29,9 +37,10 @@ pub fn dist(shell: &Shell) -> Result<()> {
 }
 
 pub fn bench(shell: &Shell) -> Result<()> {
-    let (python, _) = installed(shell)?;
+    let (python, wheel) = installed(shell)?;
     pip_install(shell, &python, &["--requirement", "bench/python/requirements.txt"])?;
-    Ok(cmd!(shell, "{python} bench/python/main.py").run()?)
+    cmd!(shell, "{python} bench/python/main.py").run()?;
+    adapters::bench(shell, &python, &wheel)
 }
 
 /// Builds the conformance driver, and returns each way to run it: a name and a command line.
@@ -80,17 +89,21 @@ fn build(shell: &Shell, python: &Path) -> Result<PathBuf> {
 
 fn tools(shell: &Shell) -> Result<PathBuf> {
     let python = environment(shell, &folder(shell).join("venv"))?;
-    pip_install(shell, &python, &["--requirement", "bindings-py/requirements-dev.txt"])?;
+    pip_install(shell, &python, &["--requirement", TOOLS])?;
     Ok(python)
 }
 
 /// Makes a virtual environment if there is none, and returns its interpreter.
 fn environment(shell: &Shell, folder: &Path) -> Result<PathBuf> {
-    let python = folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
+    let python = interpreter(folder);
     if !python.exists() {
         cmd!(shell, "python3 -m venv {folder}").run().context("Python 3.10 or later is needed")?;
     }
     Ok(python)
+}
+
+fn interpreter(environment: &Path) -> PathBuf {
+    environment.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" })
 }
 
 fn pip_install(shell: &Shell, python: &Path, what: &[&str]) -> Result<()> {

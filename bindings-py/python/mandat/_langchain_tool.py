@@ -51,7 +51,7 @@ def with_body_guarded(
             return _in_its_format(tool, refused(error))
         return _in_its_format(tool, result)
 
-    stand_in = tool.model_copy()
+    stand_in: BaseTool = tool.model_copy()
     vars(stand_in)["_run"] = run
     # LangChain's own `_arun` calls `_run` on a thread, which a cancellation does not stop.
     if type(tool)._arun is not BaseTool._arun:

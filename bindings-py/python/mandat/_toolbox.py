@@ -117,6 +117,12 @@ class Toolbox:
             # The ledger is closed, as the call itself will find.
             return False
 
+    async def refuse(self, name: str, error: MandatError) -> None:
+        """Denies a request that cannot be read as a call. In observe mode, it only records that."""
+        call = self._call(name, {}, dict, None, None, is_async=True)()
+        call.cannot_be_read(error)
+        await _async_call.start(call)
+
     def _new_tool(self, name: str, is_async: bool) -> NamedTool:
         return NamedTool(self._options.get(name, {}) | {"action": self.action(name)}, is_async)
 
