@@ -34,6 +34,8 @@ export interface Gate<Args> {
   stateTimeout: number;
   waitForApproval: number;
   needsGateway: boolean | undefined;
+  /** An allow is then only reserved, and has no permit. */
+  dispatch?: false;
 }
 
 const POLL_SECONDS = 0.2;
@@ -49,12 +51,13 @@ export async function decide<Args>(
   const endSpan = startSpan(gate.action);
   const { signal, waitForApproval = gate.waitForApproval } = attempt;
   let args = given;
-  let answer: WireDecision;
+  let answer: WireDecision | undefined;
   try {
     const copy = snapshot(given === undefined ? {} : given, "args");
     args = copy as Args;
     answer = await begin(gate, copy, held, attempt);
-    if (waitForApproval > 0) {
+    // An envelope's proof serves one decision, so only its sender can ask again.
+    if (waitForApproval > 0 && attempt.envelope === undefined) {
       const deadline = performance.now() + waitForApproval * 1000;
       while (
         !answer.permit &&
@@ -68,15 +71,20 @@ export async function decide<Args>(
     }
   } catch (error) {
     signal?.throwIfAborted();
-    try {
-      answer = await denial(home, error);
-    } catch (unreachable) {
-      if (!home.observing) throw unreachable;
-      return { answer: undefined, args };
-    }
+    answer = await refused(home, error);
   }
-  endSpan?.(answer);
+  if (answer) endSpan?.(answer);
   return { answer, args };
+}
+
+/** @internal The recorded denial for an error. Observing goes on even if it cannot be recorded. */
+export async function refused(home: Home, error: unknown): Promise<WireDecision | undefined> {
+  try {
+    return await denial(home, error);
+  } catch (unreachable) {
+    if (!home.observing) throw unreachable;
+    return undefined;
+  }
 }
 
 /** @internal A denial is thrown. */
@@ -120,6 +128,7 @@ async function begin<Args>(
     mapping,
     mandate,
     envelope,
+    dispatch: gate.dispatch,
     needs_gateway: gate.needsGateway,
     facts,
     state,

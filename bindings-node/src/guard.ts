@@ -43,7 +43,7 @@ export interface GuardOptions<Args, Result> extends Templates, Handlers<Args, Re
 /** What may go with one call besides its arguments. */
 export interface Attempt<Context = undefined> {
   /** In place of the current one. This works in every runtime. */
-  mandate?: Mandate;
+  mandate?: Mandate | undefined;
   /** What a caller in another process sent, unchecked, in place of a mandate. */
   envelope?: unknown;
   purpose?: string | undefined;
@@ -56,6 +56,8 @@ export interface Attempt<Context = undefined> {
   signal?: AbortSignal | undefined;
   /** Hears the decision, whatever it is. If it throws, the tool does not run. */
   onDecision?: ((decision: Decision) => unknown) | undefined;
+  /** Tells a result that reports a failure. It is passed on, but its call is settled as if the tool had thrown it. */
+  isFailure?: ((result: unknown) => boolean) | undefined;
   /** Handed to the tool unchecked, so it must not come from the model. */
   context?: Context;
 }
@@ -93,9 +95,16 @@ const ATTEMPT = [
   "waitForApproval",
   "signal",
   "onDecision",
+  "isFailure",
   "context",
 ] as const;
 const DAY = 24 * 60 * 60;
+
+/** @internal */
+export interface Guard<Args, Result, Context> {
+  call: Guarded<Args, Result, Context>;
+  needsApproval(args: Args, attempt: Attempt<Context>): Promise<boolean>;
+}
 
 /** @internal */
 export function guard<Args, Result, Context>(
@@ -103,7 +112,7 @@ export function guard<Args, Result, Context>(
   action: string,
   options: GuardOptions<Args, Yielded<Result>>,
   tool: Tool<Args, Result, Context>,
-): Guarded<Args, Result, Context> {
+): Guard<Args, Result, Context> {
   const { session, ledger } = home;
   const {
     facts,
@@ -178,13 +187,15 @@ export function guard<Args, Result, Context>(
     return error instanceof Denied ? new InnerDenied(error, reservation) : error;
   }
 
-  /** Gives the issues that kept the call from being committed, if there are any. */
-  async function commit(
+  /** Settles a call whose tool returned. Gives the issues that kept it from that, if there are any. */
+  async function settle(
     reservation: string,
     result: Yielded<Result>,
+    { isFailure }: Attempt<Context>,
   ): Promise<readonly Issue[] | undefined> {
     try {
-      await finish(reservation, "returned", costOf(result));
+      if (isFailure?.(result)) await fail(reservation, result);
+      else await finish(reservation, "returned", costOf(result));
       return undefined;
     } catch (error) {
       if (home.observing) return undefined;
@@ -215,14 +226,14 @@ export function guard<Args, Result, Context>(
     }
   }
 
-  function flow(permit: Permit, held: unknown): Flow<Yielded<Result>> {
+  function flow(permit: Permit, held: unknown, attempt: Attempt<Context>): Flow<Yielded<Result>> {
     const { reservation } = permit;
     return {
       step: (work) => (platform.context ? platform.context.run(held, work) : work()),
       pass: (item) => duties.after(permit, item),
       fail: (error, mayRelease) => fail(reservation, error, mayRelease),
       async end(last) {
-        const issues = await commit(reservation, last as Yielded<Result>);
+        const issues = await settle(reservation, last as Yielded<Result>, attempt);
         if (issues) throw new Unsettled(issues, reservation, undefined);
       },
     };
@@ -247,7 +258,7 @@ export function guard<Args, Result, Context>(
     // Observing changes no result, and only a generator has nothing to lose by being wrapped.
     if (isAsyncIterable(result) && (!home.observing || kindOf(result).includes("Generator"))) {
       const items = result as AsyncIterable<Yielded<Result>>;
-      return guardedStream(items, flow(permit, held), attempt.signal, limit);
+      return guardedStream(items, flow(permit, held, attempt), attempt.signal, limit);
     }
     limit?.clear();
     if (isUnfinished(result)) {
@@ -256,20 +267,43 @@ export function guard<Args, Result, Context>(
       const message = `does its work as it is read, so the call's outcome is unknown (${reservation}): return an async iterable, or read it to its end inside the tool`;
       throw failure("MALFORMED", "result", message);
     }
-    const issues = await commit(reservation, result);
+    const issues = await settle(reservation, result, attempt);
     if (permit.obligations.length > 0) result = await duties.after(permit, result);
     if (issues) throw new Unsettled(issues, reservation, result);
     return result;
   }
 
-  return async (args, attempt = {}): Promise<Delivered<Result>> => {
+  async function needsApproval(
+    given: Args,
+    held: unknown,
+    attempt: Attempt<Context>,
+  ): Promise<boolean> {
+    if (home.observing || waitForApproval > 0) return false;
+    const asked = decide({ ...gate, dispatch: false }, given, held, attempt);
+    // Whatever else is wrong, the call itself will meet it.
+    const answer = (await asked.catch(() => undefined))?.answer;
+    if (answer?.effect !== "approval_required") return false;
+    await attempt.onDecision?.(decisionOf(answer));
+    return true;
+  }
+
+  return {
+    call: underMandate(call) as Guarded<Args, Result, Context>,
+    needsApproval: underMandate(needsApproval),
+  };
+}
+
+/** A named mandate or envelope, even an undefined one, hides the current mandate, also from the tool's own calls. */
+function underMandate<Args, Context, T>(
+  work: (args: Args, held: unknown, attempt: Attempt<Context>) => Promise<T>,
+): (args: Args, attempt?: Attempt<Context>) => Promise<T> {
+  return async (args, attempt = {}) => {
     const current = platform.context;
     checkAttempt(attempt);
-    // A named mandate or envelope, even an undefined one, hides the current mandate, also from the tool's own calls.
     const isNamed = "mandate" in attempt || "envelope" in attempt;
     const held = isNamed ? attempt.mandate : current?.getStore();
-    const work = () => call(args, held, attempt) as Promise<Delivered<Result>>;
-    return isNamed && current ? current.run(held, work) : work();
+    const start = (): Promise<T> => work(args, held, attempt);
+    return isNamed && current ? current.run(held, start) : start();
   };
 }
 
@@ -285,8 +319,12 @@ function checkTool(tool: unknown): void {
 }
 
 function checkAttempt(attempt: Attempt<unknown>): void {
-  const { mandate, envelope, signal, waitForApproval, onDecision } = only(attempt, ATTEMPT);
+  const { mandate, envelope, signal, waitForApproval, onDecision, isFailure } = only(
+    attempt,
+    ATTEMPT,
+  );
   if (onDecision !== undefined) checkFunction(onDecision, "onDecision");
+  if (isFailure !== undefined) checkFunction(isFailure, "isFailure");
   if (mandate !== undefined && envelope !== undefined) {
     throw failure("MALFORMED", "envelope", "stands in place of a mandate: give only one");
   }

@@ -161,7 +161,7 @@ export class Ledger {
     options: GuardOptions<Args, Yielded<Result>>,
     tool: Tool<Args, Result, Context>,
   ): Guarded<Args, Result, Context> {
-    return guard(this.#home, action, options, tool);
+    return guard(this.#home, action, options, tool).call;
   }
 
   /** Guards by tool name, for a framework's adapter. */

@@ -159,6 +159,11 @@ export class Mandate {
     return platform.context.run(this, work);
   }
 
+  /** The one that `run` has made current, if there is one. */
+  static current(): Mandate | undefined {
+    return platform.context?.getStore() as Mandate | undefined;
+  }
+
   toString(): string {
     return `Mandate(${this.subject}, ${this.id})`;
   }

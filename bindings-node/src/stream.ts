@@ -66,8 +66,9 @@ export function guardedStream<Item>(
 
   async function next(): Promise<IteratorResult<Item>> {
     if (isOver) return DONE;
+    let step: IteratorResult<Item, Item | undefined>;
     try {
-      const step = await inTime(() => opened().next());
+      step = await inTime(() => opened().next());
       if (isOver) return DONE;
       if (!step.done) {
         last = step;
@@ -79,8 +80,10 @@ export function guardedStream<Item>(
       throw (await fail(error, !last && !stop?.aborted)) ?? error;
     }
     isOver = true;
-    await settle(() => flow.end(last?.value));
-    return DONE;
+    // What a generator returns is its true result, in place of its last item.
+    const { value } = step;
+    await settle(() => flow.end(value === undefined ? last?.value : value));
+    return value === undefined ? DONE : { done: true, value: await flow.pass(value) };
   }
 
   if (stop?.aborted) leave();

@@ -1,12 +1,12 @@
 /** Guards by tool name: what every framework's adapter stands on. */
 
-import { platform } from "#platform";
-import type { Decision } from "./decision.js";
+import { permitOf, refused } from "./admission.js";
+import { type Decision, decisionOf } from "./decision.js";
 import { failure, MandatError } from "./errors.js";
 import {
   type Attempt,
   type Delivered,
-  type Guarded,
+  type Guard,
   type GuardOptions,
   guard,
   type Run,
@@ -14,6 +14,7 @@ import {
 } from "./guard.js";
 import { type Home, Mandate, mayCall } from "./mandate.js";
 import { checkFunction, only, plain } from "./options.js";
+import { startSpan } from "./telemetry.js";
 
 // biome-ignore lint/suspicious/noExplicitAny: only a framework knows the types of its tools
 export interface ToolOptions<Args = any, Result = any> extends GuardOptions<Args, Result> {
@@ -46,7 +47,7 @@ export class Toolbox {
   readonly #options: Map<string, ToolOptions>;
   readonly #onDecision: ToolboxOptions["onDecision"];
   readonly #needsGateway: boolean | undefined;
-  readonly #guards = new Map<string, Guarded<unknown, unknown, AnyTool>>();
+  readonly #guards = new Map<string, Guard<unknown, unknown, AnyTool>>();
 
   /** @internal */
   constructor(home: Home, options: ToolboxOptions) {
@@ -69,13 +70,35 @@ export class Toolbox {
     attempt: Omit<Attempt, "context"> = {},
   ): Promise<Delivered<Result>> {
     const whole = { ...this.#heard(name, attempt), context: tool as AnyTool };
-    return (await this.#guard(name)(args, whole)) as Delivered<Result>;
+    return (await this.#guard(name).call(args, whole)) as Delivered<Result>;
+  }
+
+  /**
+   * For a framework that can pause only before it calls a tool. An allow is reserved, for the call
+   * with the same idempotency key to take up; if none comes, it lapses.
+   */
+  async needsApproval(
+    name: string,
+    args: unknown,
+    attempt: Omit<Attempt, "context"> & { idempotencyKey: string },
+  ): Promise<boolean> {
+    return this.#guard(name).needsApproval(args, this.#heard(name, attempt));
+  }
+
+  /** Records and throws the denial of a call that could not even be read. In observe mode it returns. */
+  async refuse(name: string, error: MandatError): Promise<void> {
+    const endSpan = startSpan(this.action(name));
+    const answer = await refused(this.#home, error);
+    if (!answer) return;
+    endSpan?.(answer);
+    await this.#onDecision?.(decisionOf(answer), { tool: name, idempotencyKey: undefined });
+    permitOf(answer);
   }
 
   /** Those of `tools` to show to the holder of a mandate or a chain: by default, of the current mandate. */
   shown(tools: readonly string[], holder?: Mandate | string): string[] {
     if (this.#home.observing) return [...tools];
-    const held = holder ?? platform.context?.getStore();
+    const held = holder ?? Mandate.current();
     const mandate = typeof held === "string" ? held : Mandate.handleOf(held);
     if (mandate === undefined) return [];
     try {
@@ -105,7 +128,7 @@ export class Toolbox {
     }
   }
 
-  #heard(tool: string, attempt: Attempt): Attempt {
+  #heard(tool: string, attempt: Omit<Attempt, "context">): Omit<Attempt, "context"> {
     const hear = this.#onDecision;
     if (!hear) return attempt;
     const { idempotencyKey, onDecision } = attempt;
@@ -118,7 +141,7 @@ export class Toolbox {
     };
   }
 
-  #guard(name: string): Guarded<unknown, unknown, AnyTool> {
+  #guard(name: string): Guard<unknown, unknown, AnyTool> {
     const kept = this.#guards.get(name);
     if (kept) return kept;
     const { action = name, ...options } = plain(this.#options.get(name) ?? {}, `tools.${name}`);

@@ -7,3 +7,9 @@ export function publicText(error: MandatError): string {
   );
   return isPublic ? error.message : "This call could not be checked or completed.";
 }
+
+/** For a framework that shows the model what a tool throws. */
+export function forModel(error: MandatError): Error {
+  const text = publicText(error);
+  return text === error.message ? error : new Error(text, { cause: error });
+}

@@ -13,13 +13,13 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Key, Ledger, signBundle } from "mandat";
 
-const PAYMENT = { amount: "{euros}", currency: "EUR" };
-const pay = (id, euros) => ({ id, name: "pay", args: { euros } });
+export const PAYMENT = { amount: "{euros}", currency: "EUR" };
+export const pay = (id, euros) => ({ id, name: "pay", args: { euros } });
 const fails = () => {
   throw new Error("the line went dead");
 };
 
-async function scene(driver, { tool = ({ euros }) => `paid ${euros}`, ...more } = {}) {
+export async function scene(driver, { tool = ({ euros }) => `paid ${euros}`, ...more } = {}) {
   const [org, boss] = [Key.generate(), Key.generate()];
   const whole = Ledger.memory({ roots: [org] });
   const ledger = driver.audience ? whole.withAudience(driver.audience) : whole;
@@ -48,6 +48,7 @@ async function scene(driver, { tool = ({ euros }) => `paid ${euros}`, ...more } 
     boss,
     whole,
     ledger,
+    mandate,
     ran,
     decisions,
     run: (turns, rest) =>
@@ -62,7 +63,7 @@ async function scene(driver, { tool = ({ euros }) => `paid ${euros}`, ...more } 
   };
 }
 
-async function eventually(look, wanted) {
+export async function eventually(look, wanted) {
   for (let tries = 0; tries < 2000 && String(await look()) !== String(wanted); tries++) {
     await new Promise((resolve) => setTimeout(resolve, 5));
   }
@@ -97,6 +98,10 @@ const SCENARIOS = {
   async "hidden, and called by name"(driver) {
     const it = await scene(driver);
     const { told } = await it.run([[{ id: "a", name: "wipe", args: { euros: 0 } }]]);
+    if (driver.unknownTool) {
+      assert.deepEqual(it.ran, []);
+      return assert.match(told.a, driver.unknownTool);
+    }
     assert.deepEqual([it.ran, it.reasons()[0]], [[], "ACTION_NOT_ALLOWED"]);
     assert.ok(told.a.includes(it.decisions[0].public.message), told.a);
   },
@@ -113,17 +118,20 @@ const SCENARIOS = {
 
   async delegate(driver) {
     const it = await scene(driver);
-    const subagent = (subject, maxBudget) => ({
+    const subagent = (subject, maxBudget, euros) => ({
       terms: { subject, actions: ["pay"], maxBudget },
-      turns: [[pay("a", 10)], [pay("b", 25)]],
+      turns: [[pay("a", euros)], [pay("b", euros + 1)]],
     });
-    const subagents = { small: subagent("agent:small", 20), large: subagent("agent:large", 50) };
+    const subagents = {
+      small: subagent("agent:small", 20, 10),
+      large: subagent("agent:large", 50, 20),
+    };
     const both = Object.keys(subagents).map((name) => ({ id: name, name, args: {} }));
     await it.run([both], { subagents });
-    assert.deepEqual([it.ran.sort(), it.reasons()], [[10, 10, 25], ["BUDGET_EXCEEDED"]]);
-    const [, ...children] = (await it.ledger.tree()).mandates;
+    assert.deepEqual([it.ran.sort(), it.reasons()], [[10, 20, 21], ["BUDGET_EXCEEDED"]]);
+    const [{ children }] = (await it.ledger.tree()).mandates;
     const spent = children.map(({ subject, budget }) => `${subject} ${budget.spent}`);
-    assert.deepEqual(spent.sort(), ["agent:large 35", "agent:small 10"]);
+    assert.deepEqual(spent.sort(), ["agent:large 41", "agent:small 10"]);
   },
 
   async "delegate, and pause"(driver) {
@@ -135,7 +143,7 @@ const SCENARIOS = {
     await it.approve();
     await resume();
     assert.deepEqual([it.ran, await it.unsettled()], [[5, 90], []]);
-    const [, ...children] = (await it.ledger.tree()).mandates;
+    const [{ children }] = (await it.ledger.tree()).mandates;
     assert.deepEqual(
       children.map(({ budget }) => budget.spent),
       ["95"],
@@ -226,7 +234,10 @@ const SCENARIOS = {
   },
 };
 
-/** `driver` is { run, pauses, audience, skip }, where `skip` gives a reason by scenario. */
+/**
+ * `driver` is { run, pauses, audience, unknownTool, skip }. `unknownTool` is what a framework says
+ * that itself refuses a tool which it did not show. `skip` gives a reason by scenario.
+ */
 export function scenarios(name, { skip = {}, pauses = false, ...driver }) {
   assert.deepEqual(
     Object.keys(skip).filter((title) => !(title in SCENARIOS)),

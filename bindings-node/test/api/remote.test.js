@@ -44,6 +44,15 @@ test("a server that needs its gateway runs only what the gateway reserved", asyn
   assert.equal((await gate.reservation(reservation)).state, "committed");
 });
 
+test("an envelope that lacks approval is answered at once, since its proof cannot be used again", async () => {
+  const { org, ledger } = await scene();
+  const approval = [{ actions: "any", approvers: [mandat.Key.generate()], required: 1 }];
+  const payer = await ledger.issue(org, ROOT, { approval });
+  const pay = ledger.guard("pay", { ...PAYMENT, waitForApproval: 5 }, assert.fail);
+  const envelope = payer.envelope("pay", { euros: 1 }, { audience: ledger.audience });
+  await assert.rejects(pay({ euros: 1 }, { envelope }), mandat.ApprovalRequired);
+});
+
 test("a request's body is read as bytes", () => {
   const request = { method: "POST", target: "/orders?plant=7" };
   const json = { contentType: "application/json", body: new TextEncoder().encode('{"sku":"é"}') };

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { denial, PAYMENT, refusal, scene } from "./scene.js";
+import { caught, denial, governed, mandat, PAYMENT, ROOT, refusal, scene } from "./scene.js";
 
 const tools = { transfer: { action: "pay", ...PAYMENT } };
 
@@ -50,4 +50,38 @@ test("a misspelt option or tool name is refused before any call", async () => {
   assert.throws(() => ledger.toolbox({ tool: {} }), refusal("UNKNOWN_FIELD"));
   assert.throws(() => ledger.toolbox({ tools: { pay: { amont: "1" } } }), refusal("UNKNOWN_FIELD"));
   assert.throws(() => ledger.toolbox({ tools }).expect(["pay"]), refusal("UNKNOWN_FIELD"));
+});
+
+test("asking about approval dispatches nothing, and uses no approval up", async () => {
+  const { org, ledger } = await scene();
+  const boss = mandat.Key.generate();
+  const approval = [{ actions: "any", approvers: [boss], required: 1 }];
+  const attempt = { mandate: await ledger.issue(org, ROOT, { approval }), idempotencyKey: "k" };
+  const [box, args] = [ledger.toolbox({ tools }), { euros: 70 }];
+  assert.equal(await box.needsApproval("transfer", args, attempt), true);
+  await ledger.approve(boss, (await ledger.approvalRequests())[0]);
+  assert.equal(await box.needsApproval("transfer", args, attempt), false);
+  assert.deepEqual(await ledger.unsettled(), []);
+  assert.equal(await box.call("transfer", args, () => "paid", attempt), "paid");
+});
+
+test("a result that reports a failure is held, and is still redacted", async () => {
+  const obligations = [{ type: "redact", fields: ["iban"] }];
+  const { ledger, payer } = await governed({
+    tools: { pay: { risk: "write" } },
+    rules: [{ name: "private", risk: "write", effect: "oblige", obligations }],
+  });
+  const attempt = { mandate: payer, isFailure: ({ failed }) => failed };
+  const tool = () => ({ failed: true, iban: "DE02" });
+  const result = await ledger.toolbox({ tools }).call("transfer", { euros: 1 }, tool, attempt);
+  assert.deepEqual(result, { failed: true, iban: null });
+  assert.equal((await ledger.unsettled())[0].state, "held");
+});
+
+test("a call that could not be read is a recorded denial, which observing lets pass", async () => {
+  const { ledger } = await scene();
+  const error = new mandat.MandatError([{ reason: "MALFORMED", path: "body", message: "is cut" }]);
+  const { decision } = await caught(ledger.toolbox().refuse("pay", error));
+  assert.deepEqual((await ledger.explain(decision.id)).reasonCodes, ["MALFORMED"]);
+  assert.equal(await ledger.observing("agent").toolbox().refuse("pay", error), undefined);
 });

@@ -45,6 +45,24 @@ test("import and require share one state, and the engines share their errors", (
   assert.deepEqual(found, [true, true, true, "wasm", "function"]);
 });
 
+test("the package needs no framework, and an adapter works by import and by require", () => {
+  assert.deepEqual(readdirSync(join(project, "node_modules")).sort(), [
+    ".package-lock.json",
+    "mandat",
+  ]);
+  const script = `const { Key, Ledger } = require("mandat/wasm");
+    (async () => {
+      const org = Key.generate();
+      const ledger = Ledger.memory({ roots: [org] });
+      const mandate = await ledger.issue(org, { subject: "a", sponsor: "b", ttl: "1h", actions: ["echo"] });
+      for (const { guardTools } of [require("mandat/ai"), await import("mandat/ai")]) {
+        const { echo } = mandate.run(() => guardTools(ledger, { echo: { execute: () => "ran" } }));
+        console.log(await echo.execute({}, { toolCallId: "1" }).catch((error) => error.name));
+      }
+    })();`;
+  assert.equal(node("--input-type=commonjs", "--eval", script), "ran\nDenied\n");
+});
+
 test("nothing that is shipped names the folders that it was built in", () => {
   for (const name of readdirSync(dist, { recursive: true })) {
     if (statSync(join(dist, name)).isDirectory()) continue;

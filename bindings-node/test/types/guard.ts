@@ -40,3 +40,9 @@ export const complete = ledger.guard(
 ledger.guard("ping", { after: { log: () => {} } }, (): number => 1);
 // @ts-expect-error: a state's attributes are not the state
 ledger.guard("ping", { state: () => ({ region: "eu" }) }, () => 1);
+
+// Handlers see a stream's items, and the caller gets an iterator of them.
+const counting = ledger.guard("count", { finalAmount: (last) => last.cost }, async function* () {
+  yield { cost: 1 };
+});
+(await counting()) satisfies AsyncIterableIterator<{ cost: number }>;

@@ -1,0 +1,91 @@
+/** The Vercel AI SDK. */
+
+import type { Tool, ToolExecutionOptions, ToolSet } from "ai";
+import { type Ledger, MandatError, Mandate } from "../index.js";
+import { AgentGuard, type AgentOptions, keyOf, under } from "./agent-guard.js";
+import { forModel } from "./public-text.js";
+import { refusal } from "./refusal.js";
+import { final, isMcpError } from "./results.js";
+
+export interface GuardToolsOptions extends AgentOptions {
+  /** In place of the current one. */
+  mandate?: Mandate | undefined;
+  /** Names the conversation. It must be the same when that is resumed or retried. */
+  runId?: string | undefined;
+}
+
+type Call = ToolExecutionOptions<unknown>;
+
+/** Those of `tools` that the mandate may call, each behind its guard. */
+export function guardTools<Tools extends ToolSet>(
+  ledger: Ledger,
+  tools: Tools,
+  { mandate: named, runId, ...options }: GuardToolsOptions = {},
+): Tools {
+  const guard = new AgentGuard(ledger, options);
+  guard.expect(Object.keys(tools));
+  const first = guard.holder("call guardTools inside mandate.run, or give it { mandate }", named);
+  // A sub-agent's tools may have been guarded before its mandate became current.
+  const holder = (): Mandate | undefined => named ?? Mandate.current() ?? first;
+
+  function guarded(name: string, tool: Tool): Tool {
+    const { execute, needsApproval } = tool;
+    if (!execute || tool.isProviderExecuted) {
+      throw refusal(`tools.${name}`, "does not run in this process, so it cannot be guarded");
+    }
+
+    async function start(input: unknown, call: Call): Promise<unknown> {
+      const [mandate, idempotencyKey] = [holder(), await keyOf(runId, call.toolCallId)];
+      const run = (args: unknown, abortSignal: AbortSignal | undefined): unknown =>
+        execute?.call(tool, args, { ...call, ...(abortSignal && { abortSignal }) });
+      if (guard.isSubagent(name)) {
+        const child = await guard.child(name, mandate, idempotencyKey, input);
+        const work = (): unknown => run(input, call.abortSignal);
+        return streams ? stepsUnder(child, work()) : under(child, () => final(work()));
+      }
+      const attempt = { mandate, idempotencyKey, signal: call.abortSignal, isFailure: isMcpError };
+      return guard.toolbox.call(name, input, (args, { signal }) => run(args, signal), attempt);
+    }
+
+    async function asks(input: unknown, call: Call): Promise<boolean> {
+      const attempt = { mandate: holder(), idempotencyKey: await keyOf(runId, call.toolCallId) };
+      const own = typeof needsApproval === "function" ? needsApproval(input, call) : needsApproval;
+      const isAsked = Boolean(await own);
+      if (guard.isSubagent(name)) return isAsked;
+      return (await guard.toolbox.needsApproval(name, input, attempt)) || isAsked;
+    }
+
+    async function* stream(input: unknown, call: Call): AsyncIterable<unknown> {
+      try {
+        yield* (await start(input, call)) as AsyncIterable<unknown>;
+      } catch (error) {
+        rethrow(error);
+      }
+    }
+
+    // The SDK must see at once whether a tool streams, which is before the decision.
+    const streams = Object.prototype.toString.call(execute) === "[object AsyncGeneratorFunction]";
+    const once = (input: unknown, call: Call) => final(start(input, call)).catch(rethrow);
+    return { ...tool, execute: streams ? stream : once, needsApproval: asks } as Tool;
+  }
+
+  const all = Object.entries(tools as Record<string, Tool>).map(
+    ([name, tool]) => [name, guarded(name, tool)] as const,
+  );
+  return Object.fromEntries(all.filter(([name]) => guard.isShown(name, first))) as Tools;
+}
+
+function rethrow(error: unknown): never {
+  throw error instanceof MandatError ? forModel(error) : error;
+}
+
+/** A generator runs in its reader's context. */
+function stepsUnder(mandate: Mandate | undefined, generator: unknown): AsyncIterable<unknown> {
+  const steps = generator as AsyncGenerator;
+  return {
+    [Symbol.asyncIterator]: () => ({
+      next: () => under(mandate, () => steps.next()),
+      return: () => under(mandate, () => steps.return(undefined)),
+    }),
+  };
+}

@@ -1,0 +1,92 @@
+/** LangChain's `createAgent`. */
+
+import { ToolMessage } from "@langchain/core/messages";
+import { DynamicStructuredTool, DynamicTool, StructuredTool, Tool } from "@langchain/core/tools";
+import { interrupt, isGraphBubbleUp } from "@langchain/langgraph";
+import { type AgentMiddleware, createMiddleware, type ToolCallRequest } from "langchain";
+import { ApprovalRequired, type Attempt, type Ledger, MandatError } from "../index.js";
+import { AgentGuard, type AgentOptions, keyOf, under } from "./agent-guard.js";
+import { publicText } from "./public-text.js";
+import { refusal } from "./refusal.js";
+
+export type { AgentOptions } from "./agent-guard.js";
+
+/** The step of a tool that comes after its schema's defaults and transforms. */
+interface Inner {
+  _call(args: unknown, manager: unknown, config: { signal?: AbortSignal } | undefined): unknown;
+}
+
+const CURE = "invoke or resume the agent inside mandate.run";
+const KINDS = [StructuredTool, Tool, DynamicTool, DynamicStructuredTool];
+
+/** Guards every tool of the agent that it is given to, under the current mandate. */
+export function mandatMiddleware(ledger: Ledger, options: AgentOptions = {}): AgentMiddleware {
+  const guard = new AgentGuard(ledger, options);
+
+  function guarded(tool: StructuredTool, attempt: Attempt): StructuredTool {
+    const inner = tool as unknown as Inner;
+    const _call: Inner["_call"] = (input, manager, config) =>
+      guard.toolbox.call(
+        tool.name,
+        input,
+        (args, { signal }) => inner._call(args, manager, { ...config, ...(signal && { signal }) }),
+        { ...attempt, signal: config?.signal, isFailure },
+      );
+    return Object.create(tool, { _call: { value: _call } });
+  }
+
+  return createMiddleware({
+    name: "Mandat",
+
+    wrapModelCall(request, handler) {
+      const mandate = guard.holder(CURE);
+      const tools = request.tools.map(guardable).filter(({ name }) => guard.isShown(name, mandate));
+      return handler({ ...request, tools });
+    },
+
+    async wrapToolCall(request, handler) {
+      const { toolCall, runtime, state } = request;
+      if (!request.tool) return told(request, `Error: ${toolCall.name} is not a valid tool.`);
+      const [tool, mandate] = [guardable(request.tool), guard.holder(CURE)];
+      const thread = runtime.configurable?.thread_id;
+      const idempotencyKey = await keyOf(thread ?? state.messages[0]?.id, toolCall.id);
+      if (guard.isSubagent(tool.name)) {
+        const child = await guard.child(tool.name, mandate, idempotencyKey, toolCall.args);
+        return under(child, () => handler(request));
+      }
+      try {
+        return await handler({ ...request, tool: guarded(tool, { mandate, idempotencyKey }) });
+      } catch (error) {
+        if (isGraphBubbleUp(error) || runtime.signal?.aborted) throw error;
+        // As with no middleware. LangChain would end the run for an error that passes through one.
+        if (!(error instanceof MandatError)) return told(request, `${error}`);
+        // On a resume all of this runs again, and comes here only if the ledger still has no approval.
+        if (error instanceof ApprovalRequired && runtime.configurable?.__pregel_checkpointer) {
+          const { public: decision, inputDigest } = error.decision;
+          interrupt({ mandat: decision, inputDigest, toolCall });
+        }
+        return told(request, publicText(error));
+      }
+    },
+  });
+}
+
+/** A tool with an `invoke` or `call` of its own might never come to the step that is guarded. */
+function guardable(given: unknown): StructuredTool {
+  const tool = given as StructuredTool & { type?: string };
+  const isUsual = KINDS.some(
+    ({ prototype }) => tool.invoke === prototype.invoke && tool.call === prototype.call,
+  );
+  if (isUsual) return tool;
+  const why = "is run by the provider, or was not made with tool(), so it cannot be guarded";
+  throw refusal(`tools.${tool.name ?? tool.type}`, why);
+}
+
+function isFailure(result: unknown): boolean {
+  return ToolMessage.isInstance(result) && result.status === "error";
+}
+
+function told({ toolCall }: ToolCallRequest, content: string): ToolMessage {
+  const { name, id = "" } = toolCall;
+  return new ToolMessage({ content, name, tool_call_id: id, status: "error" });
+}
