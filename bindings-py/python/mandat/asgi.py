@@ -1,0 +1,155 @@
+"""Guards the routes of an ASGI application. See `docs/adapters/asgi.md`."""
+
+import json
+import re
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote
+
+from . import _routes
+from ._errors import Failed, MandatError, failure
+from ._exchange import App, Disconnected, Exchange, Receive, Scope, Send
+from ._gate import Gate, Refused, Withheld
+from ._ledger import Ledger
+from ._remote import http_args
+from ._routes import DECISION_HEADER, Router, Routes
+from ._toolbox import OnDecision
+
+__all__ = ["Guard", "Routes"]
+
+# What `on_decision` gets in place of a route.
+_UNLISTED = "unlisted"
+_STATUSES = {
+    "invalid_request": 400,
+    "already_executed": 409,
+    "outcome_unknown": 409,
+    "rate_limited": 429,
+    "unavailable": 503,
+}
+# A path is checked as it was sent, and served decoded. These would make the two differ: a dot
+# segment, a backslash, and an escape of a control, a separator or a letter that needs none.
+_DISGUISE = re.compile(
+    rb"/\.\.?(/|$)|\\|%([01][0-9a-f]|2[d-f]|3[0-9]|[46][1-9a-f]|[57][0-9a]|5[cf]|7e)", re.IGNORECASE
+)
+
+
+class Guard:
+    """Middleware that runs a request only if the envelope in its headers allows that very call."""
+
+    def __init__(
+        self,
+        app: App,
+        ledger: Ledger,
+        routes: Routes,
+        *,
+        unguarded: Iterable[str] = (),
+        on_decision: OnDecision | None = None,
+        needs_gateway: bool = False,
+        max_body: int = 16 * 2**20,
+    ) -> None:
+        """
+        Args:
+            routes: For each such as "POST /orders", its action, or that with guard options. Among
+                those, `release_on_status` lists the statuses which mean that nothing happened.
+            unguarded: Routes that need no mandate. A request for any other is denied.
+            on_decision: Gets the route and each decision.
+            needs_gateway: Takes only calls that a gateway has authorized.
+            max_body: The most bytes that are read of a request, before it is decided.
+        """
+        options = {route: dict(each) for route, each in _routes.options(routes).items()}
+        self._harmless = {
+            route: frozenset(each.pop("release_on_status", ())) for route, each in options.items()
+        }
+        self._app, self._max_body = app, max_body
+        self._gate = Gate(ledger, options, on_decision, needs_gateway)
+        self._guarded, self._unguarded = Router(routes), Router(unguarded)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
+        is_http = scope["type"] == "http"
+        method = scope["method"] if is_http else scope["type"].upper()
+        route = self._guarded.find(method, scope["path"])
+        is_open = not route and self._unguarded.find(method, scope["path"])
+        if is_open and not _DISGUISE.search(_raw_path(scope)):
+            await self._app(scope, receive, send)
+        elif is_http:
+            with suppress(Disconnected):
+                await self._answer(route, scope, Exchange(self._app, scope, receive, send), send)
+        elif self._gate.ledger.is_observing:
+            await self._app(scope, receive, send)
+        else:
+            await send({"type": "websocket.close", "code": 1008})
+
+    async def _answer(
+        self, route: str | None, scope: Scope, exchange: Exchange, send: Send
+    ) -> None:
+        try:
+            await self._serve(route, scope, exchange)
+            await exchange.finish()
+        except Refused as refused:
+            public = refused.public
+            headers = {DECISION_HEADER: public.id}
+            if public.retry_at is not None:
+                headers["retry-after"] = str(max(1, public.retry_at - int(time.time())))
+            await _send_json(send, _STATUSES.get(public.code, 403), refused.json, headers)
+        except Withheld as withheld:
+            if exchange.has_sent:
+                raise
+            await _send_json(send, 500, {"message": str(withheld)}, {})
+        finally:
+            await exchange.close()
+
+    async def _serve(self, route: str | None, scope: Scope, exchange: Exchange) -> None:
+        try:
+            if route is None:
+                raise failure("MALFORMED", "is not a route that has an action", "path")
+            target, headers = _target(scope), _headers(scope)
+            body = await exchange.body(self._max_body)
+            args = http_args(scope["method"], target, headers.get("content-type"), body)
+        except MandatError as fault:
+            await self._gate.turn_away(route or _UNLISTED, fault)
+            await exchange.run(is_buffered=False)
+            return
+
+        async def run(_checked: dict[str, Any], is_read: bool) -> object:
+            if not await exchange.run(is_buffered=is_read):
+                raise Failed
+            if exchange.status >= 400:
+                raise Failed(exchange.result(), exchange.status in self._harmless[route])
+            return exchange.result()
+
+        exchange.replace(await self._gate.serve(route, args, run, _routes.from_headers(headers)))
+
+
+def _raw_path(scope: Scope) -> bytes:
+    raw: bytes = scope.get("raw_path") or quote(scope["path"]).encode()
+    return raw.partition(b"?")[0]
+
+
+def _target(scope: Scope) -> str:
+    path, query = _raw_path(scope), scope.get("query_string", b"")
+    if _DISGUISE.search(path) or not (path + query).isascii():
+        message = "must be ASCII, with no dot segment, backslash, needless escape or escaped slash"
+        raise failure("MALFORMED", message, "path")
+    return (path + b"?" + query if query else path).decode()
+
+
+def _headers(scope: Scope) -> dict[str, str]:
+    headers: dict[str, str] = {}
+    for raw_name, raw_value in scope["headers"]:
+        name, value = raw_name.decode("latin-1").lower(), raw_value.decode("latin-1")
+        if name in headers and name == "content-type":
+            raise failure("MALFORMED", "comes twice", name)
+        headers[name] = f"{headers[name]},{value}" if name in headers else value
+    return headers
+
+
+async def _send_json(send: Send, status: int, value: object, headers: dict[str, str]) -> None:
+    body = json.dumps(value).encode()
+    headers = {"content-type": "application/json", "content-length": str(len(body)), **headers}
+    encoded = [(name.encode(), text.encode()) for name, text in headers.items()]
+    await send({"type": "http.response.start", "status": status, "headers": encoded})
+    await send({"type": "http.response.body", "body": body})
