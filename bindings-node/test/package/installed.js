@@ -41,6 +41,7 @@ export function expected({ engine = "wasm", context }) {
     file: "error LEDGER_UNAVAILABLE",
     paths: ["done", "denied ARGUMENT_NOT_ALLOWED"],
     obligations: [{ card: null }, "error OBLIGATION_FAILED", "denied STATE_UNKNOWN"],
+    adapter: ["done", "denied ALREADY_EXECUTED"],
     testing: true,
   };
 }

@@ -1,6 +1,7 @@
 // What every runtime must do. It uses nothing but the package, so that it runs anywhere.
 
 import { Denied, engine, Key, Ledger, signBundle } from "mandat";
+import { guardTools } from "mandat/ai";
 import { TestClock, testLedger } from "mandat/testing";
 
 export const PAYMENT = { amount: "{euros}", currency: "EUR" };
@@ -62,6 +63,9 @@ export async function checks() {
   const pay = ledger.guard("pay", PAYMENT, () => {});
   const payLater = () =>
     new Promise((resolve) => setTimeout(resolve, 5)).then(() => pay({ euros: 10 }));
+  const options = { mandate: rich, tools: { pay: PAYMENT } };
+  const { execute } = guardTools(ledger, { pay: { execute() {} } }, options).pay;
+  const byModel = () => outcome(() => execute({ euros: 1 }, { toolCallId: "1" }));
   return {
     engine,
     explicit: [
@@ -75,6 +79,7 @@ export async function checks() {
     file: await outcome(() => Ledger.open("ledger.db")),
     paths: await opening("reports", ["reports/new.csv", "reports2/new.csv"]),
     obligations: await obligations(),
+    adapter: [await byModel(), await byModel()],
     testing: testLedger({ roots: [org], clock: new TestClock() }) instanceof Ledger,
   };
 }
