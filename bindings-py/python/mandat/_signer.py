@@ -31,6 +31,7 @@ class Sending:
 
     envelope: dict[str, Any] | None
     keep_key: Callable[[], None] = lambda: None
+    is_retry: bool = False
     is_over: bool = False
 
     def raise_if_denied(self, view: object) -> None:
@@ -42,7 +43,9 @@ class Sending:
                 "message": str(message),
                 **others,
             }:
-                self.is_over = code == "already_executed"
+                # A first try that is denied has bound its key to nothing.
+                is_unused = effect == "deny" and not self.is_retry
+                self.is_over = is_unused or code == "already_executed"
                 retry_at = others.get("retry_at")
                 retry_at = retry_at if isinstance(retry_at, int) else None
                 raise RemoteDenied(PublicView(id, effect, code, message, retry_at))
@@ -72,9 +75,10 @@ class Signer:
         if "idempotency_key" in options:
             return Sending(mandate.envelope(action, args, audience=self._audience))
         call = (mandate.id, options.get("purpose"), action, args)
-        key = self._take(call) or secrets.token_hex(16)
+        kept = self._take(call)
+        key = kept or secrets.token_hex(16)
         envelope = mandate.envelope(action, args, audience=self._audience, idempotency_key=key)
-        return Sending(envelope, lambda: self._keep(key, call))
+        return Sending(envelope, lambda: self._keep(key, call), is_retry=bool(kept))
 
     def _take(self, call: object) -> str | None:
         if not self._unfinished:

@@ -1,10 +1,13 @@
 """The shared scenarios for a gate in another process, and those that only such a gate has."""
 
 import asyncio
+import shutil
+import subprocess
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
-from scenarios import Run, Scenarios, Step, World, pay, spent
+from scenarios import CHECKOUT, PATIENCE, Run, Scenarios, Step, World, pay, spent
 
 import mandat
 from mandat._signer import RemoteDenied
@@ -197,7 +200,7 @@ class RemoteScenarios(Scenarios):
 
         async def main():
             first = asyncio.create_task(self.call(world, step))
-            await asyncio.to_thread(world.started.wait, 60)
+            await asyncio.to_thread(world.started.wait, PATIENCE)
             first.cancel()
             await asyncio.wait([first])
             return await self.told(world, step)
@@ -222,6 +225,18 @@ class RemoteScenarios(Scenarios):
         world.oblige(type="time_limit", seconds=0.05)
         [told] = asyncio.run(self.run(world, world.issue(), [Step("hang", {"euros": 30})])).told
         assert ("do not repeat" in told, world.unsettled()) == (True, ["held"])
+
+    def test_a_typescript_client_is_understood(self, world):
+        package, node = CHECKOUT / "bindings-node", shutil.which("node")
+        if not (node and (package / "dist/adapters/mcp.js").exists()):
+            pytest.skip("it needs Node, and the TypeScript package built")
+        key = mandat.Key.generate()
+        mandate, script = world.issue(key=key), Path(__file__).with_name("typescript_client.js")
+        line = [node, "--input-type=module", "-e", script.read_text(), "--", self.server(world)]
+        line += [mandate.chain, key.to_pem()]
+        done = subprocess.run(line, cwd=package, capture_output=True, text=True, timeout=PATIENCE)
+        assert done.stdout.split() == ["paid", "limit_reached"], done.stderr
+        assert (world.ran, spent(mandate)) == ([60], 60)
 
     def test_an_observing_server_blocks_nothing(self, world):
         world.ledger = world.ledger.observing("agent:unknown")

@@ -94,6 +94,17 @@ def test_a_retry_after_a_server_error_has_the_same_key_until_it_is_told_so(post,
         assert post("/pay?status=504").status_code == 504
 
 
+def test_a_retry_that_is_denied_keeps_its_key(post, payer, sites, ledger, org):
+    with payer:
+        post("/pay?status=504")
+        ledger.remove_root(org)
+        with pytest.raises(RemoteDenied, match="does not cover"):
+            post("/pay?status=504")
+        ledger.add_root(org)
+        with pytest.raises(RemoteDenied, match="already run"):
+            post("/pay?status=504")
+
+
 def test_an_attempts_key_holds_for_any_number_of_retries(post, payer, sites):
     with payer, mandat.attempt(idempotency_key="order-1"):
         post("/pay")
