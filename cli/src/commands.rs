@@ -3,7 +3,7 @@
 use crate::report::Report;
 use crate::{
     agents, approvals, audit, call, capacity, custody, drafts, gate, history, inspect, keys,
-    mandates, policy, revocation, trust,
+    mandates, policy, proxy, revocation, trust,
 };
 use clap::{Parser, Subcommand};
 use mandat::Error;
@@ -72,6 +72,8 @@ pub enum Command {
     Settle(gate::Settle),
     /// Sign the roots, revocations and policy for gates without a ledger, and print that
     Snapshot(trust::Snapshot),
+    /// Put a gate in front of an MCP server
+    Proxy(Box<proxy::Proxy>),
 
     /// Stop, for good, every chain that contains a mandate or key
     Revoke(revocation::Stop),
@@ -133,6 +135,7 @@ impl Command {
             Command::Cancel(it) => it.run(),
             Command::Settle(it) => it.run(),
             Command::Snapshot(it) => it.run(),
+            Command::Proxy(it) => it.run(),
 
             Command::Revoke(it) => it.revoke(),
             Command::Suspend(it) => it.suspend(true),

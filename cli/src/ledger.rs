@@ -5,7 +5,7 @@ use clap::{ArgGroup, Args};
 use mandat::{Error, Ledger};
 use std::{env, path::PathBuf};
 
-const VARIABLE: &str = "MANDAT_LEDGER";
+pub const VARIABLE: &str = "MANDAT_LEDGER";
 
 #[derive(Args)]
 pub struct LedgerPath {

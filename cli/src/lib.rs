@@ -23,6 +23,7 @@ mod mandates;
 mod passwords;
 mod policy;
 mod progress;
+mod proxy;
 mod report;
 mod revocation;
 mod terminal;

@@ -1,0 +1,50 @@
+// The ledger and mandate of docs/proxy.md, made by that page's own commands.
+
+import { execFileSync, spawn } from "node:child_process";
+import { mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+import { after } from "node:test";
+import { fileURLToPath } from "node:url";
+
+export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+export const { MANDAT_COMMAND: command, MANDAT_PYTHON: python } = process.env;
+export const token = "0123456789abcdef".repeat(2);
+export const cwd = realpathSync(mkdtempSync(join(tmpdir(), "mandat-proxy-")));
+after(() => rmSync(cwd, { recursive: true }));
+
+process.env.PATH = [dirname(command), here("node_modules/.bin"), process.env.PATH].join(delimiter);
+const page = readFileSync(here("../../../../docs/proxy.md"), "utf8");
+const block = (kind) => page.split("```" + kind + "\n")[1].split("```")[0];
+execFileSync("bash", ["-euc", block("sh")], { cwd, stdio: "pipe" });
+
+/** The page's command line, after `mandat`. */
+export const guardedFiles = block("text").trim().split(" ").slice(1);
+
+export const file = (path) => join(cwd, "files", path);
+writeFileSync(join(cwd, "token"), token);
+writeFileSync(file("public/a.txt"), "open");
+writeFileSync(file("private/b.txt"), "secret");
+writeFileSync(file("public-not.txt"), "secret");
+symlinkSync(file("public/a.txt"), file("public/stays"));
+symlinkSync(file("private/b.txt"), file("public/leaves"));
+symlinkSync(file("private"), file("public/door"));
+
+export const mandat = (...words) => execFileSync(command, words, { cwd, encoding: "utf8", stdio: "pipe" });
+
+/** Starts a server for one test, and returns the address that it logs. */
+export async function serve(test, program, words) {
+  const child = spawn(program, words, { cwd, stdio: ["ignore", "ignore", "pipe"] });
+  const ended = new Promise((resolve) => child.on("exit", resolve));
+  test.after(() => (child.kill(), ended));
+  return new Promise((resolve, reject) => {
+    ended.then(() => reject(new Error(`${program} ended`)));
+    createInterface(child.stderr).on("line", (line) => {
+      const found = /http:\/\/127\.0\.0\.1:\d+/.exec(line);
+      if (found) resolve(`${found[0]}/mcp`);
+    });
+  });
+}
+
+export const listening = (words) => ["proxy", "--listen", "0", "--token-file", "token", ...words.slice(1)];
