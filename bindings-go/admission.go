@@ -22,19 +22,10 @@ type permit struct {
 // admit is the half of a guard that comes before the tool. It gets the JSON of the arguments, or
 // why they have none.
 func (g *guard[A, R]) admit(ctx context.Context, args []byte, fault *Error) (permit, error) {
-	answer, err := g.begin(ctx, args, fault)
-	patience := cmp.Or(callFrom(ctx).attempt.WaitForApproval, g.tool.WaitForApproval)
-	if answer.awaitsApproval() && patience > 0 {
-		waiting, stop := context.WithTimeout(ctx, patience)
-		defer stop()
-		for answer.awaitsApproval() && waiting.Err() == nil {
-			g.ledger.awaitAnswer(waiting, answer.InputDigest)
-			if ctx.Err() != nil {
-				return permit{}, answer.refusal(ctx.Err())
-			}
-			// Also when the wait has run out, since an approval may have come after the last poll.
-			answer, err = g.begin(ctx, args, fault)
-		}
+	began := time.Now()
+	answer, err := g.decide(ctx, args, fault)
+	if answer.Effect != "" {
+		g.announce(ctx, began, answer)
 	}
 	switch {
 	case answer.Permit != nil:
@@ -44,6 +35,27 @@ func (g *guard[A, R]) admit(ctx context.Context, args []byte, fault *Error) (per
 		return permit{}, nil
 	}
 	return permit{}, cmp.Or[error](err, failure("INTERNAL_ERROR", "", "an allow came without a permit", nil))
+}
+
+// decide gives a call's last decision, after any wait for its approval.
+func (g *guard[A, R]) decide(ctx context.Context, args []byte, fault *Error) (decided, error) {
+	answer, err := g.begin(ctx, args, fault)
+	patience := cmp.Or(callFrom(ctx).attempt.WaitForApproval, g.tool.WaitForApproval)
+	// A proof serves one decision, so only a caller that can sign again can wait.
+	if answer.awaitsApproval() && patience > 0 && MandateFrom(ctx) != nil {
+		waiting, stop := context.WithTimeout(ctx, patience)
+		defer stop()
+		for last := false; answer.awaitsApproval() && !last; {
+			g.ledger.awaitAnswer(waiting, answer.InputDigest)
+			if ctx.Err() != nil {
+				return answer, answer.refusal(ctx.Err())
+			}
+			// Also when the wait has run out, since an approval may have come after the last poll.
+			last = waiting.Err() != nil
+			answer, err = g.begin(ctx, args, fault)
+		}
+	}
+	return answer, err
 }
 
 // awaitAnswer returns once a request is no longer pending, or the context has ended.
@@ -62,7 +74,7 @@ func (l *Ledger) awaitAnswer(ctx context.Context, inputDigest Digest) {
 }
 
 func (g *guard[A, R]) begin(ctx context.Context, args []byte, fault *Error) (decided, error) {
-	attempt, mandate := callFrom(ctx).attempt, MandateFrom(ctx)
+	attempt, envelope, mandate := callFrom(ctx).attempt, callFrom(ctx).envelope, MandateFrom(ctx)
 	r := g.op("begin").refusing(fault).withBody(args).
 		withJSON("handles", g.handlers.types).
 		withText("purpose", attempt.Purpose).
@@ -72,9 +84,14 @@ func (g *guard[A, R]) begin(ctx context.Context, args []byte, fault *Error) (dec
 	}
 	if mandate != nil {
 		r.withHandle("mandate", mandate.described.Handle)
+	} else if envelope != nil {
+		r.with("envelope", envelope)
+	}
+	if g.tool.NeedsGateway {
+		r.with("needs_gateway", true)
 	}
 	// A look-up may cost or reveal something, so it is not run for a call that cannot be made.
-	if r.unreadable != nil || mandate == nil && !g.ledger.observing {
+	if r.unreadable != nil || mandate == nil && envelope == nil && !g.ledger.observing {
 		return g.ledger.decide(ctx, r, nil)
 	}
 	if g.tool.Facts != nil {

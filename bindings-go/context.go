@@ -11,9 +11,10 @@ type (
 )
 
 // callContext is what a context says of one guarded call. A tool gets a new one, so that the calls
-// which it makes itself do not inherit its attempt.
+// which it makes itself do not inherit its attempt or envelope.
 type callContext struct {
 	attempt     Attempt
+	envelope    *Envelope
 	reservation ReservationID
 }
 
@@ -42,7 +43,9 @@ type Attempt struct {
 
 // WithAttempt returns a context for one guarded call.
 func WithAttempt(ctx context.Context, attempt Attempt) context.Context {
-	return context.WithValue(ctx, callKey{}, callContext{attempt, callFrom(ctx).reservation})
+	call := callFrom(ctx)
+	call.attempt = attempt
+	return context.WithValue(ctx, callKey{}, call)
 }
 
 // ReservationFrom tells a guarded tool its call's reservation. Give that to the provider as an

@@ -27,6 +27,7 @@ type Tool[A, R any] struct {
 	// StateTimeout is 2 seconds by default.
 	StateTimeout time.Duration
 	// WaitForApproval has a call that needs approval wait this long for it, or until its context ends.
+	// One with an [Envelope] never waits, since its proof serves one decision.
 	WaitForApproval time.Duration
 	// Before has handlers for obligations, by type. If one fails, the tool does not run.
 	Before map[string]func(context.Context, Obligation, A) error
@@ -39,6 +40,10 @@ type Tool[A, R any] struct {
 	FinalAmount func(R) Decimal
 	// FinalUsage does so for what the call really took from named meters.
 	FinalUsage func(R) Usage
+	// NeedsGateway refuses any call but one whose [Envelope] has a gateway's reservation.
+	NeedsGateway bool
+	// OnDecision hears each call's decision, in the operator's view. If it panics, the call is released.
+	OnDecision func(context.Context, Decision)
 }
 
 // Guard returns a function that runs the tool only if the mandate in its context allows the exact
@@ -52,6 +57,14 @@ func Guard[A, R any](ledger *Ledger, tool Tool[A, R]) (func(context.Context, A) 
 	if ledger == nil || tool.Action == "" || tool.Run == nil {
 		return nil, malformed("", "a guard needs a ledger, and a tool with an Action and a Run")
 	}
+	g, err := newGuard(ledger, tool)
+	if err != nil {
+		return nil, err
+	}
+	return g.call, nil
+}
+
+func newGuard[A, R any](ledger *Ledger, tool Tool[A, R]) (*guard[A, R], error) {
 	if tool.StateTimeout < 0 || tool.WaitForApproval < 0 {
 		return nil, malformed("", "a tool's StateTimeout and WaitForApproval cannot be negative")
 	}
@@ -67,7 +80,7 @@ func Guard[A, R any](ledger *Ledger, tool Tool[A, R]) (func(context.Context, A) 
 	if err != nil {
 		return nil, err
 	}
-	return (&guard[A, R]{tool, ledger, mapping, handlers}).call, nil
+	return &guard[A, R]{tool, ledger, mapping, handlers}, nil
 }
 
 type guard[A, R any] struct {
@@ -104,6 +117,11 @@ func (g *guard[A, R]) call(ctx context.Context, args A) (result R, err error) {
 	if err != nil {
 		return result, err
 	}
+	return g.carryOut(ctx, permit, text, args)
+}
+
+// carryOut is the half of a guard that comes after the decision.
+func (g *guard[A, R]) carryOut(ctx context.Context, permit permit, text []byte, args A) (result R, err error) {
 	ctx = insideCall(ctx, permit.Reservation)
 	call := running{permit: permit, args: text, ending: toolDidNothing}
 	if result, err = g.run(ctx, &call, args); err == nil {

@@ -71,14 +71,18 @@ func (h handlers[A, R]) wantResult(p permit) bool {
 	return slices.ContainsFunc(p.Obligations, func(o Obligation) bool { return h.onResult[o.Type()] != nil })
 }
 
-// inTime runs a tool within the shortest of its time limits, if it has any.
-func inTime[A, R any](ctx context.Context, p permit, tool func(context.Context, A) (R, error), args A) (result R, late bool, err error) {
-	var limits []time.Duration
+func (p permit) timeLimits() (limits []time.Duration) {
 	for _, obligation := range p.Obligations {
 		if limit, isOne := obligation.TimeLimit(); isOne {
 			limits = append(limits, limit)
 		}
 	}
+	return limits
+}
+
+// inTime runs a tool within the shortest of its time limits, if it has any.
+func inTime[A, R any](ctx context.Context, p permit, tool func(context.Context, A) (R, error), args A) (result R, late bool, err error) {
+	limits := p.timeLimits()
 	if limits == nil {
 		result, err = tool(ctx, args)
 		return result, false, err

@@ -103,6 +103,13 @@ func (m *Mandate) Prove(intent Intent) (string, error) {
 		withValue("args", intent.Args))
 }
 
+// MayCall reports whether the holder may use an action at all, as for the list of tools that a model
+// is shown. Only a decision says whether a call may run.
+func (m *Mandate) MayCall(action string) bool {
+	allowed, err := ask[[]bool](m.op("may_call").with("actions", []string{action}))
+	return err == nil && allowed[0]
+}
+
 // Balance asks the mandate's ledger where it stands.
 func (m *Mandate) Balance(ctx context.Context) (Balance, error) {
 	if m == nil {

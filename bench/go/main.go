@@ -46,6 +46,7 @@ func main() {
 	}
 	fmt.Printf("\n%d interleaved rounds of %d calls, on %s %s. The first use, which compiles the module, took %.1f s.\n",
 		rounds, callsPerRound, runtime.Version(), runtime.GOARCH, compiling.Seconds())
+	timeMiddleware()
 }
 
 // microseconds times one round, and returns its median call.

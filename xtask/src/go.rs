@@ -16,7 +16,9 @@ const SOURCES: [&str; 6] = [
     "bindings-wasm/Cargo.toml",
 ];
 const DRIVER: &str = "conformance/drivers/go";
-const GO_MODULES: [&str; 4] = ["bindings-go", "examples/go", "bench/go", DRIVER];
+const OTEL: &str = "bindings-go/otel";
+const GO_MODULES: [&str; 5] = ["bindings-go", OTEL, "examples/go", "bench/go", DRIVER];
+const PAGES: [&str; 2] = ["docs/go.md", "docs/adapters/net-http.md"];
 
 pub fn test(shell: &Shell) -> Result<()> {
     check_fresh(shell)?;
@@ -28,6 +30,7 @@ pub fn test(shell: &Shell) -> Result<()> {
     for module in ["bindings-go", "examples/go"] {
         cmd!(shell, "go -C {module} test -race ./...").run()?;
     }
+    cmd!(shell, "go -C {OTEL} test ./...").run()?;
     run_outside_the_checkout(shell)
 }
 
@@ -52,7 +55,7 @@ pub fn drivers(shell: &Shell) -> Result<Vec<(&'static str, Vec<String>)>> {
     Ok(vec![("go", vec![driver.display().to_string()])])
 }
 
-/// Runs the procurement example and each program of the guide, as modules of a user's own.
+/// Runs the procurement example and each program of the pages, as modules of a user's own.
 fn run_outside_the_checkout(shell: &Shell) -> Result<()> {
     let outside = shell.create_temp_dir()?;
     let (example, guide) = (outside.path().join("example"), outside.path().join("guide"));
@@ -66,10 +69,13 @@ fn run_outside_the_checkout(shell: &Shell) -> Result<()> {
     cmd!(shell, "go -C {example} mod edit -replace {replace}").run()?;
     cmd!(shell, "go -C {example} run .").run()?;
 
-    let page = shell.read_file("docs/go.md")?;
-    let programs: Vec<&str> =
-        page.split("```go\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
-    ensure!(!programs.is_empty(), "docs/go.md has no programs");
+    let mut programs: Vec<String> = Vec::new();
+    for name in PAGES {
+        let page = shell.read_file(name)?;
+        ensure!(page.contains("```go\n"), "{name} has no programs");
+        let blocks = page.split("```go\n").skip(1).filter_map(|rest| rest.split("```").next());
+        programs.extend(blocks.map(String::from));
+    }
     for (number, program) in programs.iter().enumerate() {
         shell.write_file(guide.join(format!("{number}/main.go")), program)?;
     }

@@ -1,0 +1,99 @@
+package mandat
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+const (
+	headerChain       = "Mandat-Chain"
+	headerProof       = "Mandat-Proof"
+	headerApprovals   = "Mandat-Approvals"
+	headerReservation = "Mandat-Reservation"
+	headerDecision    = "Mandat-Decision"
+)
+
+// HTTPArgs is a request as a route's mapping and look-ups see it.
+type HTTPArgs struct {
+	Method string `json:"method"`
+	// Path is as it was sent.
+	Path string `json:"path"`
+	// Query has a string for each parameter, or a list if it comes twice.
+	Query map[string]any `json:"query"`
+	// Body is there if its type is JSON. Any other has only a BodyDigest.
+	Body       json.RawMessage `json:"body,omitzero"`
+	BodyDigest Digest          `json:"body_digest,omitzero"`
+}
+
+// RequestArgs returns the JSON of a request's [HTTPArgs], which its client signs and its server
+// checks. The target is the path and the query, exactly as they are sent.
+func RequestArgs(method, target, contentType string, body []byte) (json.RawMessage, error) {
+	r := op("http_args").with("method", method).with("target", target).withText("content_type", contentType)
+	r.body = body
+	answer, err := r.send()
+	if answer.Error != nil {
+		return nil, answer.Error
+	}
+	return answer.ok, err
+}
+
+// EnvelopeIn reads a request's envelope, unchecked. It is nil if the request has none.
+func EnvelopeIn(header http.Header) *Envelope {
+	// A header that comes twice is joined, and so is refused by the gate.
+	field := func(name string) string { return strings.Join(header.Values(name), ",") }
+	envelope := Envelope{Chain: field(headerChain), Proof: field(headerProof), Reservation: ReservationID(field(headerReservation))}
+	if envelope.Chain == "" && envelope.Proof == "" {
+		return nil
+	}
+	for approval := range strings.SplitSeq(field(headerApprovals), ",") {
+		if approval = strings.TrimSpace(approval); approval != "" {
+			envelope.Approvals = append(envelope.Approvals, approval)
+		}
+	}
+	return &envelope
+}
+
+// PutIn writes the envelope in place of any that the headers have. The zero one only removes that.
+func (e Envelope) PutIn(header http.Header) {
+	for name, value := range map[string]string{
+		headerChain: e.Chain, headerProof: e.Proof,
+		headerApprovals: strings.Join(e.Approvals, ","), headerReservation: string(e.Reservation),
+	} {
+		if header.Del(name); value != "" {
+			header.Set(name, value)
+		}
+	}
+}
+
+// router finds a value by the patterns of [http.ServeMux].
+type router[T any] struct{ mux http.ServeMux }
+
+// routed lets a ServeMux carry a value. It is never served.
+type routed[T any] struct {
+	http.Handler
+	value T
+}
+
+func (r *router[T]) add(pattern string, value T) (err error) {
+	defer func() {
+		if problem := recover(); problem != nil {
+			err = malformed(pattern, fmt.Sprint(problem))
+		}
+	}()
+	r.mux.Handle(pattern, routed[T]{value: value})
+	return nil
+}
+
+// find has nothing for a path that the router behind it might read as another route's.
+func (r *router[T]) find(request *http.Request) (value T, found bool) {
+	path := request.URL.Path
+	if strings.Count(path, "/") != strings.Count(request.URL.EscapedPath(), "/") || strings.Contains(path, `\`) ||
+		strings.Contains(path+"/", "/../") || strings.Contains(path+"/", "/./") {
+		return value, false
+	}
+	handler, _ := r.mux.Handler(request)
+	route, found := handler.(routed[T])
+	return route.value, found
+}

@@ -1,0 +1,153 @@
+package mandat
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"math"
+	"net/http"
+	"strings"
+)
+
+// defaultMaxBody is the most that a call's arguments may be.
+const defaultMaxBody = 16 << 20
+
+// Route is a [Tool] with no Run: the handler behind the middleware is that. Its result is the answer's
+// body, and its error a [StatusError] if the answer's status is 400 or more.
+type Route = Tool[HTTPArgs, json.RawMessage]
+
+// Server describes an HTTP server's gate, for [Middleware].
+type Server struct {
+	// Routes are by the patterns of [http.ServeMux], such as "POST /orders".
+	Routes map[string]Route
+	// Open has the patterns that need no mandate. A request that matches neither is refused.
+	Open []string
+	// MaxBody bounds the bytes of a request, and of an answer that is kept back. By default it is 16 MiB.
+	MaxBody int64
+	// NeedsGateway sets that of every route.
+	NeedsGateway bool
+	// OnDecision is that of every route which has none, and also hears of requests that match no route.
+	OnDecision func(context.Context, Decision)
+}
+
+type routeGuard = guard[HTTPArgs, json.RawMessage]
+
+type middleware struct {
+	// An open route has no guard.
+	routes   router[*routeGuard]
+	unrouted *routeGuard
+	maxBody  int64
+}
+
+// Middleware returns a wrapper that lets a request reach its handler only if the envelope in its
+// headers allows it. The ledger must be one from [Ledger.WithAudience].
+//
+// A call is committed when an answer below 400 has been written to its end, and is otherwise held.
+// A denied caller gets the public view.
+func Middleware(ledger *Ledger, server Server) (func(http.Handler) http.Handler, error) {
+	if ledger == nil || ledger.audience == ledger.id {
+		return nil, malformed("ledger", "needs an audience of its own, since it is reached over a network: use WithAudience")
+	}
+	if server.MaxBody < 0 {
+		return nil, malformed("MaxBody", "cannot be negative")
+	}
+	unrouted, err := newGuard(ledger, Route{Action: "(no route)", OnDecision: server.OnDecision})
+	if err != nil {
+		return nil, err
+	}
+	m := &middleware{unrouted: unrouted, maxBody: cmp.Or(server.MaxBody, defaultMaxBody)}
+	for pattern, route := range server.Routes {
+		if route.Action == "" || route.Run != nil || route.WaitForApproval != 0 {
+			return nil, malformed(pattern, "needs an Action, and can have no Run and no WaitForApproval")
+		}
+		route.NeedsGateway = route.NeedsGateway || server.NeedsGateway
+		if route.OnDecision == nil {
+			route.OnDecision = server.OnDecision
+		}
+		g, err := newGuard(ledger, route)
+		if err = cmp.Or(err, m.routes.add(pattern, g)); err != nil {
+			return nil, err
+		}
+	}
+	for _, pattern := range server.Open {
+		if err := m.routes.add(pattern, nil); err != nil {
+			return nil, err
+		}
+	}
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { m.serve(w, r, next) })
+	}, nil
+}
+
+func (m *middleware) serve(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	g, found := m.routes.find(r)
+	if found && g == nil {
+		next.ServeHTTP(w, r)
+		return
+	}
+	ctx := WithEnvelope(r.Context(), EnvelopeIn(r.Header))
+	r = r.Clone(ctx)
+	Envelope{}.PutIn(r.Header)
+
+	var args []byte
+	var fault *Error
+	if found {
+		args, fault = m.read(r)
+	} else {
+		g, fault = m.unrouted, malformed("path", "matches no route that has an action")
+	}
+	permit, err := g.admit(ctx, args, fault)
+	if err != nil {
+		writeFailure(w, err)
+		return
+	}
+
+	answer := newResponse(w, g.keepsBack(permit), m.maxBody)
+	if g.ledger.observing {
+		answer.maxBody = math.MaxInt64
+	}
+	call := *g
+	call.tool.Run = func(ctx context.Context, _ HTTPArgs) (json.RawMessage, error) {
+		return answer.of(next, r.WithContext(ctx))
+	}
+	answer.conclude(call.carryOut(ctx, permit, args, HTTPArgs{}))
+}
+
+// read takes a request's arguments, and leaves its body for the handler to read again.
+func (m *middleware) read(r *http.Request) (args []byte, fault *Error) {
+	tooLarge := failure("LIMIT_EXCEEDED", "body", "is larger than this server's MaxBody", nil)
+	if r.ContentLength > m.maxBody {
+		return nil, tooLarge
+	}
+	rest := cmp.Or[io.ReadCloser](r.Body, http.NoBody)
+	body, err := io.ReadAll(io.LimitReader(rest, max(m.maxBody+1, m.maxBody)))
+	// In observe mode, a request that could not be read goes on too.
+	r.Body = struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(body), rest), rest}
+	switch {
+	case err != nil:
+		return nil, malformed("body", "could not be read to its end")
+	case int64(len(body)) > m.maxBody:
+		return nil, tooLarge
+	}
+	// The client signed what it sent, which a handler such as StripPrefix leaves only in RequestURI.
+	target := r.RequestURI
+	if !strings.HasPrefix(target, "/") {
+		target = r.URL.RequestURI()
+	}
+	args, err = RequestArgs(r.Method, target, r.Header.Get("Content-Type"), body)
+	if err != nil && !errors.As(err, &fault) {
+		fault = failure("INTERNAL_ERROR", "", "the request could not be read", err)
+	}
+	return args, fault
+}
+
+// keepsBack reports whether the guard must have a tool's whole result before its caller has any of it.
+func (g *guard[A, R]) keepsBack(p permit) bool {
+	return g.tool.FinalAmount != nil || g.tool.FinalUsage != nil || g.handlers.wantResult(p) || p.timeLimits() != nil
+}

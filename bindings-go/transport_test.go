@@ -1,0 +1,82 @@
+package mandat_test
+
+import (
+	"errors"
+	"net/http"
+	"testing"
+	"time"
+
+	. "mandat.invalid/go"
+)
+
+// lossy loses the answers to so many requests, after they were served.
+type lossy struct {
+	losses int
+	then   func()
+}
+
+func (l *lossy) RoundTrip(r *http.Request) (*http.Response, error) {
+	answer, err := http.DefaultTransport.RoundTrip(r)
+	if l.losses--; l.losses < 0 {
+		return answer, err
+	}
+	must(summary(answer, err))
+	l.then()
+	return nil, errTool
+}
+
+func TestARetryAfterALostAnswerDoesNotRunTheCallAgain(t *testing.T) {
+	s := openShop(t, nil)
+	s.client = clientOf(Remote{Origin: s.url, Retries: 2, Base: &lossy{1, func() {}}})
+	equal(t, as[*RemoteDenied](t, errorOf(s.order(s.ctx, tenEuros))).Code, "already_executed")
+	equal(t, s.ran.Load(), 1)
+}
+
+func TestALostAnswerIsNotReportedAsACallThatDidNotRun(t *testing.T) {
+	store := newMapStore()
+	s := atShop(onStore(t, store)).serve(Server{}, Route{}, nil)
+	goDown := func() { store.at("begin", func() error { return errors.New("down") }) }
+	s.client = clientOf(Remote{Origin: s.url, Retries: 1, Base: &lossy{1, goDown}})
+	equal(t, errors.Is(errorOf(s.order(s.ctx, tenEuros)), errTool), true)
+}
+
+func TestACallIsRepeatedWithItsKeyOnceItIsApproved(t *testing.T) {
+	boss := must(GenerateKey())
+	rule := ApprovalRule{Actions: Set{Any: true}, Approvers: []PublicKey{boss.Public()}, Required: 1}
+	s := atShop(onMemory(t), Approval(rule)).serve(Server{}, Route{}, nil)
+	s.client = clientOf(Remote{Origin: s.url, Retries: 1})
+	waiting := as[*RemoteDenied](t, errorOf(s.order(s.ctx, tenEuros)))
+	equal(t, waiting.Effect, EffectApprovalRequired)
+
+	approval := must(SignApproval(boss, (<-s.decisions).InputDigest, time.Minute))
+	again := WithAttempt(s.ctx, Attempt{IdempotencyKey: waiting.IdempotencyKey, Approvals: []string{approval, approval}})
+	equal(t, must(s.order(again, tenEuros)), "200 "+tenEuros)
+	equal(t, as[*RemoteDenied](t, errorOf(s.order(again, tenEuros))).Code, "already_executed")
+}
+
+func TestNoOtherOriginGetsAnEnvelopeOrChoosesACall(t *testing.T) {
+	var s *shop
+	elsewhere := onMemory(t).listen(func(w http.ResponseWriter, r *http.Request) {
+		if EnvelopeIn(r.Header) != nil {
+			t.Error("another origin got an envelope")
+		}
+		if r.URL.RawQuery == "back" {
+			http.Redirect(w, r, s.url+"/orders", http.StatusTemporaryRedirect)
+		}
+	})
+	s = openShop(t, func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, elsewhere+"/orders", http.StatusTemporaryRedirect)
+	})
+	must(summary(s.client.Do(request(s.ctx, "POST", elsewhere+"/orders?back", tenEuros))))
+	s.wantReasons("MANDATE_MISSING")
+	equal(t, must(s.order(s.ctx, tenEuros)), "200 ")
+	equal(t, s.ran.Load(), 1)
+}
+
+func TestATransportNeedsAnOriginAnAudienceAndAMandate(t *testing.T) {
+	for _, origin := range []string{"", "example.com", "ftp://example.com", "https://example.com/api"} {
+		refused(t, errorOf(Transport(Remote{Origin: origin, Audience: "shop"})), "MALFORMED")
+	}
+	refused(t, errorOf(Transport(Remote{Origin: "https://example.com"})), "MALFORMED")
+	refused(t, errorOf(openShop(t, nil).order(background, tenEuros)), "MANDATE_MISSING")
+}
