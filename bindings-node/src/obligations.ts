@@ -94,9 +94,9 @@ function redacted<T>(obligation: Obligation, result: T): T {
   return masked(copy, ask({ op: "redact", obligation }, write(copy))) as T;
 }
 
-/** Takes only the nulls from the evaluator's answer, so that a Date or BigInt stays one. */
+/** Takes only nulls and strings from the evaluator's answer, so that a Date or BigInt stays one. */
 function masked(data: Data, left: Data): Data {
-  if (left === null) return null;
+  if (left === null || typeof data === "string") return left;
   if (Array.isArray(data))
     return data.map((item, at) => masked(item, (left as Data[])[at] ?? null));
   if (!isPlain(data)) return data;
