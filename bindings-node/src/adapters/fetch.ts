@@ -1,0 +1,6 @@
+/** `mandat/fetch`: a gate around a `fetch` handler, and a `fetch` that signs its requests. */
+
+export { StatusError, statuses } from "./fetch-answer.js";
+export { type SigningFetch, type SigningOptions, signingFetch } from "./fetch-client.js";
+export { guardHandler, type HandlerOptions, type Route } from "./fetch-server.js";
+export { type RemoteAttempt, RemoteDenied } from "./remote-call.js";

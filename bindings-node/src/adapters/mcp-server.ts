@@ -1,0 +1,128 @@
+import type {
+  JSONRPCRequest,
+  ListToolsResult,
+  McpServer,
+  Result,
+  Server,
+} from "@modelcontextprotocol/server";
+import {
+  Denied,
+  type Ledger,
+  MandatError,
+  type Run,
+  type Toolbox,
+  type ToolboxOptions,
+} from "../index.js";
+import { CALL, DECISION } from "./mcp-meta.js";
+import { publicText } from "./public-text.js";
+import { refusal } from "./refusal.js";
+import { remoteToolbox, wireView } from "./remote-gate.js";
+
+type Family = "resources" | "prompts";
+type Middleware = Parameters<Server["use"]>[1];
+
+export interface ServerGuardOptions extends ToolboxOptions {
+  /** What needs no mandate. By default, both are denied. */
+  open?: readonly Family[] | undefined;
+}
+
+const DENIED = -31403;
+const METHODS: Record<Family, string[]> = {
+  resources: ["list", "templates/list", "read", "subscribe"],
+  prompts: ["list", "get"],
+};
+
+/** Gives what puts the gate in a server: once, or in each that a factory makes. */
+export function serverGuard(
+  ledger: Ledger,
+  { open = [], ...options }: ServerGuardOptions = {},
+): <S extends McpServer | Server>(server: S) => S {
+  const box = remoteToolbox(ledger, options);
+  if (!Array.isArray(open) || open.some((family) => !Object.hasOwn(METHODS, family))) {
+    throw refusal("open", 'takes a list of "resources" and "prompts"');
+  }
+  const methods = Object.entries(METHODS).flatMap(([family, names]) =>
+    names.map((name) => `${family}/${name}`),
+  );
+  return (server) => {
+    const protocol: Server = "use" in server ? server : server.server;
+    protocol.use("tools/call", callTool(box));
+    protocol.use("tools/list", listTools(box));
+    for (const method of [...methods, "completion/complete"]) {
+      protocol.use(method, unlessOpen(box, open));
+    }
+    return server;
+  };
+}
+
+function callTool(box: Toolbox): Middleware {
+  return async (request, context, next) => {
+    const { name, arguments: args = {}, _meta: sent } = request.params ?? {};
+    if (typeof name !== "string") {
+      throw Object.assign(new Error("The tool's name must be a string."), { code: -32602 });
+    }
+    const { mcpReq } = context;
+
+    async function run(checked: unknown, { reservation, signal = mcpReq.signal }: Run) {
+      const _meta = { ...sent, [CALL]: { reservation } };
+      const result = await next(
+        { ...request, params: { ...request.params, arguments: checked, _meta } },
+        { ...context, mcpReq: { ...mcpReq, _meta, signal } },
+      );
+      if (!result._meta) return result;
+      // Another gate's denial, passed on by the tool, would tell the client that this call did not run.
+      const { [DECISION]: _, ...own } = result._meta;
+      return { ...result, _meta: own };
+    }
+
+    try {
+      const attempt = { envelope: sent?.[CALL], signal: mcpReq.signal, isFailure };
+      return (await box.call(name, args, run, attempt)) as Result;
+    } catch (error) {
+      if (!(error instanceof MandatError)) throw error;
+      const failure = { content: [{ type: "text", text: publicText(error) }], isError: true };
+      if (!(error instanceof Denied)) return failure;
+      return { ...failure, _meta: { [DECISION]: wireView(error) } };
+    }
+  };
+}
+
+/** A request for input, or a task's handle, does not say how the call ended. */
+function isFailure(result: unknown): boolean {
+  const { isError, resultType = "complete" } = result as Result;
+  return Boolean(isError) || resultType !== "complete";
+}
+
+function listTools(box: Toolbox): Middleware {
+  return async (request, context, next) => {
+    const listed = (await next(request, context)) as ListToolsResult;
+    const envelope = request.params?._meta?.[CALL] as { chain?: unknown } | null | undefined;
+    if (envelope === undefined) return listed;
+    const names = listed.tools.map(({ name }) => name);
+    const shown = new Set(
+      box.shown(names, typeof envelope?.chain === "string" ? envelope.chain : ""),
+    );
+    const tools = listed.tools.filter(({ name }) => shown.has(name));
+    return { ...listed, tools, ttlMs: 0, cacheScope: "private" };
+  };
+}
+
+/** What is not open is a call with no mandate, so it is recorded, and passes in observe mode. */
+function unlessOpen(box: Toolbox, open: readonly string[]): Middleware {
+  return async (request, context, next) => {
+    if (open.includes(familyOf(request))) return next(request, context);
+    try {
+      const run = () => next(request, context);
+      return (await box.call(request.method, {}, run, { envelope: undefined })) as Result;
+    } catch (error) {
+      if (!(error instanceof MandatError)) throw error;
+      const data = error instanceof Denied ? { [DECISION]: wireView(error) } : undefined;
+      throw Object.assign(new Error(publicText(error)), { code: DENIED, data });
+    }
+  };
+}
+
+function familyOf({ method, params }: JSONRPCRequest): Family {
+  const completes = method === "completion/complete" && (params?.ref as { type?: unknown })?.type;
+  return method.startsWith("prompts/") || completes === "ref/prompt" ? "prompts" : "resources";
+}
