@@ -4,6 +4,7 @@ mod conformance;
 mod go;
 mod node;
 mod postgres;
+mod proxy;
 mod python;
 mod rust;
 mod shipping;
@@ -18,7 +19,8 @@ const USAGE: &str = "usage: cargo xtask TASK [LANGUAGE]
   conformance     the vectors and random scenarios, in every language
   dist            put the wheel and the npm tarball in dist/, and refresh the Go module's wasm
   bench           time Mandat beside its peers
-A LANGUAGE is rust, python, node or go. Without one, the task is done for all of them.
+A LANGUAGE is rust, python, node or go, or proxy for the MCP proxy with the official clients.
+Without one, the task is done for all of them.
 After `bench rust` or `conformance`, further words pick rows or drivers by name.
 All but `dist` start a PostgreSQL server, unless MANDAT_TEST_POSTGRES has the URL of one.";
 
@@ -32,7 +34,7 @@ struct Language {
     bench: Step,
 }
 
-const LANGUAGES: [Language; 4] = [
+const LANGUAGES: [Language; 5] = [
     Language {
         name: "rust",
         test: rust::test,
@@ -42,6 +44,7 @@ const LANGUAGES: [Language; 4] = [
     Language { name: "python", test: python::test, dist: python::dist, bench: python::bench },
     Language { name: "node", test: node::test, dist: node::dist, bench: node::bench },
     Language { name: "go", test: go::test, dist: go::dist, bench: go::bench },
+    Language { name: "proxy", test: proxy::test, dist: |_| Ok(()), bench: proxy::bench },
 ];
 
 fn main() -> Result<()> {

@@ -38,7 +38,8 @@ const SHORTEST_TOKEN: usize = 32;
     group = ArgGroup::new("server").args(["command", "upstream"]).required(true),
     group = ArgGroup::new("callers")
         .args(["chain", "audience", "observe", "draft_catalog"]).multiple(true).required(true),
-    after_help = "Without --chain, each call must bring its own chain and proof in _meta.",
+    override_usage = "mandat proxy [OPTIONS] -- COMMAND...\n       mandat proxy [OPTIONS] --upstream URL",
+    after_help = "Without --chain, give --audience: each call must then bring its own chain and proof.",
 )]
 pub struct Proxy {
     #[command(flatten)]

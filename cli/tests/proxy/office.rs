@@ -82,7 +82,9 @@ impl Office {
         let (to, from) = (pipes.join("to"), pipes.join("from"));
         assert!(Command::new("mkfifo").args([&to, &from]).status().unwrap().success());
         let mut command = self.command(options);
-        command.args(["--", "sh", "-c", r#"cat "$2" & exec cat > "$1""#, "sh"]).args([&to, &from]);
+        // Both are open before a request can arrive, so closing one is always seen.
+        let join = r#"exec 3< "$2"; cat <&3 & exec cat > "$1""#;
+        command.args(["--", "sh", "-c", join, "sh"]).args([&to, &from]);
         // Opened both ways, a pipe does not wait for its other end.
         let open = |pipe| File::options().read(true).write(true).open(pipe).unwrap();
         (Proxy::start(command), End::new(open(&from), open(&to)))

@@ -8,14 +8,28 @@ import { test } from "node:test";
 import { promisify } from "node:util";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { command, cwd, file, guardedFiles, here, listening, mandat, python, serve, token } from "./office.js";
+import {
+  command,
+  cwd,
+  file,
+  guardedFiles,
+  here,
+  listening,
+  mandat,
+  python,
+  serve,
+  token,
+} from "./office.js";
 
 /** Each client lists the tools of `server`, a URL or the proxy's arguments, and makes some calls. */
 const clients = {
   async TypeScript(server, mode, calls) {
     const options = { versionNegotiation: { mode }, capabilities: { elicitation: {} } };
     const client = new Client({ name: "test", version: "1" }, options);
-    client.setRequestHandler("elicitation/create", () => ({ action: "accept", content: { sure: true } }));
+    client.setRequestHandler("elicitation/create", () => ({
+      action: "accept",
+      content: { sure: true },
+    }));
     const requestInit = { headers: { authorization: `Bearer ${token}` } };
     await client.connect(
       typeof server === "string"
@@ -25,28 +39,46 @@ const clients = {
     try {
       const [tools, results, progress] = [(await client.listTools()).tools, [], []];
       const onprogress = (it) => progress.push(it.progress);
-      for (const [name, args] of calls) results.push(await client.callTool({ name, arguments: args }, { onprogress }));
-      return { revision: client.getNegotiatedProtocolVersion(), tools: tools.map((it) => it.name), results, progress };
+      for (const [name, args] of calls)
+        results.push(await client.callTool({ name, arguments: args }, { onprogress }));
+      return {
+        revision: client.getNegotiatedProtocolVersion(),
+        tools: tools.map((it) => it.name),
+        results,
+        progress,
+      };
     } finally {
       await client.close();
     }
   },
   async Python(server, mode, calls) {
     const job = JSON.stringify({ command, server, token, mode, calls });
-    return JSON.parse((await promisify(execFile)(python, [here("client.py"), job], { cwd })).stdout);
+    return JSON.parse(
+      (await promisify(execFile)(python, [here("client.py"), job], { cwd })).stdout,
+    );
   },
 };
 
-const outcome = (result) => (result.isError ? result._meta?.["mandat/decision"].code : result.content[0].text);
-const spent = (chain) => JSON.parse(mandat("balance", "--json", "--ledger", "acme.db", chain)).uses.spent;
+const outcome = (result) =>
+  result.isError ? result._meta?.["mandat/decision"].code : result.content[0].text;
+const spent = (chain) =>
+  JSON.parse(mandat("balance", "--json", "--ledger", "acme.db", chain)).uses.spent;
 const unsettled = () => mandat("reservations", "--json", "--ledger", "acme.db").match(/res_/);
 
 for (const [language, client] of Object.entries(clients)) {
   for (const transport of ["stdio", "HTTP"]) {
     test(`the ${language} client reads one folder over ${transport}, and no link leads out`, async (t) => {
-      const server = transport === "HTTP" ? await serve(t, command, listening(guardedFiles)) : guardedFiles;
-      const outside = ["private/b.txt", "public-not.txt", "public/leaves", "public/door/b.txt"].map(file);
-      const reads = [file("public/a.txt"), file("public/stays"), ...outside, `${file("public")}/../private/b.txt`];
+      const server =
+        transport === "HTTP" ? await serve(t, command, listening(guardedFiles)) : guardedFiles;
+      const outside = ["private/b.txt", "public-not.txt", "public/leaves", "public/door/b.txt"].map(
+        file,
+      );
+      const reads = [
+        file("public/a.txt"),
+        file("public/stays"),
+        ...outside,
+        `${file("public")}/../private/b.txt`,
+      ];
       const before = spent("desk.chain");
       const { tools, results } = await client(server, "auto", [
         ...reads.map((path) => ["read_text_file", { path }]),
@@ -62,13 +94,31 @@ for (const [language, client] of Object.entries(clients)) {
 }
 
 test("the server alone follows those links", async () => {
-  const observed = ["proxy", "--ledger", "acme.db", "--observe", "agent:seen", "--", "mcp-server-filesystem", "files"];
-  const { results } = await clients.TypeScript(observed, "legacy", [["read_text_file", { path: file("public/leaves") }]]);
+  const observed = [
+    "proxy",
+    "--ledger",
+    "acme.db",
+    "--observe",
+    "agent:seen",
+    "--",
+    "mcp-server-filesystem",
+    "files",
+  ];
+  const { results } = await clients.TypeScript(observed, "legacy", [
+    ["read_text_file", { path: file("public/leaves") }],
+  ]);
   assert.deepEqual(results.map(outcome), ["secret"]);
 });
 
 test("a catalog is drafted from a real server, and is a bundle", () => {
-  const draft = mandat("proxy", "--draft-catalog", "--trust-hints", "--", "mcp-server-filesystem", "files");
+  const draft = mandat(
+    "proxy",
+    "--draft-catalog",
+    "--trust-hints",
+    "--",
+    "mcp-server-filesystem",
+    "files",
+  );
   const { tools } = JSON.parse(draft);
   assert.deepEqual([tools.read_text_file.risk, tools.write_file.risk], ["read", "critical"]);
   writeFileSync(join(cwd, "bundle.json"), draft);
@@ -78,13 +128,29 @@ test("a catalog is drafted from a real server, and is a bundle", () => {
 test("progress, headers and a question pass in both revisions", async (t) => {
   const draft = { subject: "agent:clerk", sponsor: "team:support", ttl: "1h", actions: ["ship"] };
   writeFileSync(join(cwd, "clerk.json"), JSON.stringify(draft));
-  const chain = mandat("issue", "--ledger", "acme.db", "--key", "org.pem", "--proof-key", "desk.pem", "clerk.json");
+  const chain = mandat(
+    "issue",
+    "--ledger",
+    "acme.db",
+    "--key",
+    "org.pem",
+    "--proof-key",
+    "desk.pem",
+    "clerk.json",
+  );
   writeFileSync(join(cwd, "clerk.chain"), chain);
   const holding = ["proxy", "--ledger", "acme.db", "--chain", "clerk.chain", "--key", "desk.pem"];
   const remote = [...holding, "--upstream", await serve(t, python, [here("server.py"), "http"])];
   const bothHttp = await serve(t, command, listening(remote));
-  const ofProcess = await serve(t, command, listening([...holding, "--", python, here("server.py")]));
-  const [current, earlier] = [["auto", "2026-07-28"], ["legacy", "2025-11-25"]];
+  const ofProcess = await serve(
+    t,
+    command,
+    listening([...holding, "--", python, here("server.py")]),
+  );
+  const [current, earlier] = [
+    ["auto", "2026-07-28"],
+    ["legacy", "2025-11-25"],
+  ];
 
   for (const [language, ways, server, [mode, revision]] of [
     ["TypeScript", "stdio to HTTP", remote, current],
@@ -96,7 +162,10 @@ test("progress, headers and a question pass in both revisions", async (t) => {
   ]) {
     await t.test(`${language}, ${ways}, ${revision}`, async () => {
       const before = spent("clerk.chain");
-      const got = await clients[language](server, mode, [["ship", { region: "Zürich" }], ["wipe", {}]]);
+      const got = await clients[language](server, mode, [
+        ["ship", { region: "Zürich" }],
+        ["wipe", {}],
+      ]);
       assert.deepEqual([got.revision, got.tools], [revision, ["ship"]]);
       assert.deepEqual(got.results.map(outcome), ["shipped to Zürich", "not_authorized"]);
       assert.ok(got.progress.includes(0.5));

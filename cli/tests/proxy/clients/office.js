@@ -1,7 +1,14 @@
 // The ledger and mandate of docs/proxy.md, made by that page's own commands.
 
 import { execFileSync, spawn } from "node:child_process";
-import { mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -31,7 +38,8 @@ symlinkSync(file("public/a.txt"), file("public/stays"));
 symlinkSync(file("private/b.txt"), file("public/leaves"));
 symlinkSync(file("private"), file("public/door"));
 
-export const mandat = (...words) => execFileSync(command, words, { cwd, encoding: "utf8", stdio: "pipe" });
+export const mandat = (...words) =>
+  execFileSync(command, words, { cwd, encoding: "utf8", stdio: "pipe" });
 
 /** Starts a server for one test, and returns the address that it logs. */
 export async function serve(test, program, words) {
@@ -47,4 +55,11 @@ export async function serve(test, program, words) {
   });
 }
 
-export const listening = (words) => ["proxy", "--listen", "0", "--token-file", "token", ...words.slice(1)];
+export const listening = (words) => [
+  "proxy",
+  "--listen",
+  "0",
+  "--token-file",
+  "token",
+  ...words.slice(1),
+];
