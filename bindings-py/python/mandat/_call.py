@@ -3,22 +3,27 @@
 Only `begin`, `is_pending`, `commit`, `fail` and `release` use the ledger.
 """
 
+from __future__ import annotations
+
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from inspect import isasyncgen, isgenerator
-from time import monotonic
-from typing import Any
+from time import monotonic, time_ns
+from typing import TYPE_CHECKING, Any
 
+from . import _obligations, _telemetry
+from ._blocks import Block
 from ._bridge import ask
-from ._context import Scope
+from ._context import Scope, scopes
 from ._deadline import Overdue
-from ._decision import Obligation, decision
-from ._entered import Block
+from ._decision import Decision, Obligation, decision
+from ._entered import Nobody, mandates
 from ._errors import (
     ApprovalRequired,
+    Failed,
     InnerDenied,
     MandatError,
     ObligationFailed,
@@ -33,6 +38,9 @@ from ._obligations import TIME_LIMIT
 from ._session import Session
 from ._tool import Tool
 
+if TYPE_CHECKING:
+    from ._mandate import Mandate
+
 _IMMUTABLE = frozenset({str, int, float, bool, type(None)})
 _POLL_SECONDS = 0.2
 
@@ -43,11 +51,13 @@ class Call:
     obligations: list[Obligation]
     # Of its `time_limit`, once the tool is to start.
     deadline: float | None = None
+    # Whether the tool has returned or yielded, after which something has surely happened.
+    has_delivered = False
+    on_decision: Callable[[Decision], object] | None = None
 
     _refusal: dict[str, object] | None = None
     _look_up_error: Exception | None = None
     _waits_until: float | None = None
-    _has_returned = False
     _unreadable_cost: tuple[str, Exception] | None = None
     _commit_error: MandatError | None = None
 
@@ -55,17 +65,17 @@ class Call:
         self,
         ledger: Session,
         tool: Tool,
-        block: Block,
+        holder: Mandate | Nobody,
         scope: Scope,
         args: tuple[Any, ...],
         kwargs: dict[str, Any],
     ) -> None:
         self.tool, self.on_disk = tool, ledger._on_disk
-        self._ledger, self._block, self._outer = ledger, block, scope
+        self._ledger, self._holder, self._outer = ledger, holder, scope
         self._fields: dict[str, Any] = dict(scope.options)
         self._patience: float = self._fields.pop("wait_for_approval", tool.patience)
-        if mandate := block.mandate:
-            self._fields["mandate"] = mandate._handle
+        if not isinstance(holder, Nobody):
+            self._fields["mandate"] = holder._handle
 
         self._bound = tool.bind(args, kwargs)
         parameters = tool.checked_parameters(self._bound)
@@ -83,7 +93,12 @@ class Call:
         elif name := tool.named_twice(self._bound):
             message = "names both a parameter and a member of **kwargs: rename one"
             self._refusal = {"path": f"args.{name}", "message": message}
-        self._can_be_made = json.is_valid and (mandate is not None or ledger._is_observing)
+        has_caller = "mandate" in self._fields or "envelope" in self._fields
+        self._can_be_made = json.is_valid and (has_caller or ledger._is_observing)
+
+    def cannot_be_read(self, error: MandatError) -> None:
+        """Makes it a call that `begin` only records as refused."""
+        self._refusal = _refusal_for(error)
 
     def may_look_up(self) -> bool:
         """A look-up may cost or reveal something, so none runs for a call that cannot be made."""
@@ -100,7 +115,7 @@ class Call:
     def looking_up_facts(self) -> Iterator[None]:
         """A failure in this block becomes the call's denial."""
         try:
-            with Scope({}, self._outer.reservation):
+            with self._outside_the_attempt():
                 yield
         except Exception as error:
             self._refusal, self._look_up_error = {"look_up_failed": type(error).__name__}, error
@@ -113,7 +128,7 @@ class Call:
         """Gives the deadline. What becomes of a failure in this block is for policy to say."""
         self._look_up_error = None
         try:
-            with self.under_its_mandate(), Scope({}, self._outer.reservation):
+            with self.under_its_mandate(), self._outside_the_attempt():
                 yield monotonic() + self.tool.state_timeout
         except Overdue:
             self.found_state({"failed": "timeout"})
@@ -125,7 +140,8 @@ class Call:
         self._fields["state"] = {"failed": "nothing"} if state is None else state
 
     def begin(self) -> None:
-        """Signs, authorizes and dispatches, or raises."""
+        """Signs, authorizes and dispatches. `announce` must follow."""
+        began = time_ns()
         try:
             answer = self._refuse(self._refusal) if self._refusal else self._decide()
         except MandatError:
@@ -133,14 +149,28 @@ class Call:
                 raise
             # A closed ledger gives no permit, so this is an id of no record, like a denied call's.
             answer = {"permit": {"reservation": f"res_{secrets.token_hex(16)}", "obligations": []}}
-        if (permit := answer.get("permit")) is None:
-            error = denial(decision(answer))
+        self._answer, self._times = answer, (began, time_ns())
+        if permit := answer.pop("permit", None):
+            self.reservation, self.obligations = permit["reservation"], permit["obligations"]
+
+    def announce(self) -> None:
+        """Tells of the decision, if there was one, and raises unless the tool may run."""
+        if self._answer:
+            self._tell()
+        if not self.reservation:
+            error = denial(decision(self._answer))
             # Kept for a debugger, but out of tracebacks: its text may hold the arguments.
             error.__context__ = self._look_up_error
-            if self._block.cure:
-                note(error, self._block.cure)
+            if isinstance(self._holder, Nobody) and self._holder.cure:
+                note(error, self._holder.cure)
             raise error from None
-        self.reservation, self.obligations = permit["reservation"], permit["obligations"]
+
+    def lacks_approval(self) -> bool:
+        """In place of `announce`. Any other decision is told of when it is made again."""
+        if self._ledger._is_observing or self._answer["effect"] != "approval_required":
+            return False
+        self._tell()
+        return True
 
     def may_wait(self) -> bool:
         """A wait ends in one more try, since a request does not count the attempt's approvals."""
@@ -162,19 +192,19 @@ class Call:
             # The request or the ledger is gone, and the next decision says what that means.
             return False
 
-    def under_its_mandate(self) -> Block:
+    def under_its_mandate(self) -> Block[Mandate | Nobody]:
         """For the part of a call that is awaited or on a thread, maybe under another mandate."""
-        return Block(self._block.mandate)
+        return Block(mandates, self._holder)
 
-    def running(self) -> Scope:
-        return Scope({}, self.reservation)
+    def running(self) -> Block[Scope]:
+        return Block(scopes, Scope({}, self.reservation))
 
     def run(self) -> Any:
         return self.tool.function(*self._bound.args, **self._bound.kwargs)
 
     def cost(self, result: object) -> bytes | Json:
         """The body for `commit`. It raises if the tool has handed back work that is not done."""
-        self._has_returned = True
+        self.has_delivered = True
         # The core holds a call whose cost is not an object.
         if isgenerator(result) or isasyncgen(result) or isinstance(result, Future):
             if self._ledger._is_observing:
@@ -216,8 +246,8 @@ class Call:
     def fail(self, error: BaseException) -> None:
         # Under a time limit, the tool may go on after its caller is interrupted or gives up.
         is_interruption = isinstance(error, Overdue) or not isinstance(error, Exception)
-        is_the_tools = not self._has_returned and not (self.deadline and is_interruption)
-        did_nothing = is_the_tools and isinstance(error, self.tool.release_on)
+        is_the_tools = not self.has_delivered and not (self.deadline and is_interruption)
+        did_nothing = is_the_tools and self._means_nothing_happened(error)
         # If this fails too, the call stays dispatched, and the tool's exception matters more.
         with suppress(MandatError):
             self._finish("did_nothing" if did_nothing else "failed")
@@ -238,6 +268,22 @@ class Call:
             with suppress(MandatError):
                 self._finish("did_nothing")
 
+    def _outside_the_attempt(self) -> Block[Scope]:
+        return Block(scopes, Scope({}, self._outer.reservation))
+
+    def _tell(self) -> None:
+        """In the caller's own context, not a worker's."""
+        if _telemetry.is_in_use():
+            _telemetry.record(self.tool.action, self._answer, *self._times)
+        if self.on_decision:
+            with self._outside_the_attempt():
+                _obligations.done(self.on_decision(decision(deepcopy(self._answer))), "on_decision")
+
+    def _means_nothing_happened(self, error: BaseException) -> bool:
+        if isinstance(error, Failed):
+            return error.did_nothing or isinstance(error.__cause__, self.tool.release_on)
+        return isinstance(error, self.tool.release_on)
+
     def _decide(self) -> Any:
         tool, ledger = self.tool, self._ledger._handle
         request = {"ledger": ledger, "action": tool.action, "mapping": tool.mapping}
@@ -248,14 +294,12 @@ class Call:
                 {"op": "begin", **request, "handles": tool.handlers.kinds, **self._fields}, json
             )
         except MandatError as error:
-            issue = error.issues[0]
-            if issue["reason"] == "LEDGER_UNAVAILABLE":
+            if error.issues[0]["reason"] == "LEDGER_UNAVAILABLE":
                 # The ledger is closed, so it cannot record a denial either.
                 raise
+            refusal = _refusal_for(error)
         # The facts, the state or the attempt could not be read.
-        return self._refuse(
-            {"reason": issue["reason"], "path": issue["path"], "message": issue["message"]}
-        )
+        return self._refuse(refusal)
 
     def _refuse(self, refusal: dict[str, object]) -> Any:
         return self._ledger._ask("refuse", **refusal)
@@ -264,6 +308,11 @@ class Call:
         call = {"ledger": self._ledger._handle, "reservation": self.reservation}
         tool = {"action": self.tool.action, "mapping": self.tool.mapping, "tool": ending}
         ask({"op": "finish", **call, **tool}, cost)
+
+
+def _refusal_for(error: MandatError) -> dict[str, object]:
+    issue = error.issues[0]
+    return {"reason": issue["reason"], "path": issue["path"], "message": issue["message"]}
 
 
 def _copied(values: dict[str, Any]) -> dict[str, Any]:

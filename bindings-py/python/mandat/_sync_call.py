@@ -2,20 +2,18 @@
 
 import asyncio
 import time
-from inspect import isawaitable, iscoroutine
+from inspect import isawaitable
 from typing import Any
 
 from . import _async_call
 from ._call import Call
 from ._deadline import within
 from ._errors import ApprovalRequired, note
-from ._obligations import deadline, meeting, paired
+from ._obligations import deadline, done, meeting, paired
 
 
 def make(call: Call) -> Any:
-    _admit(call)
-    if call.obligations:
-        _before(call)
+    start(call)
     try:
         result = _run(call)
         if isawaitable(result):
@@ -28,7 +26,14 @@ def make(call: Call) -> Any:
         call.raise_in_place_of(error)
         raise
     call.commit(cost)
-    return call.settled(_after(call, result) if call.obligations else result)
+    return call.settled(after(call, result))
+
+
+def start(call: Call) -> None:
+    """All that comes before the tool."""
+    _admit(call)
+    if call.obligations:
+        _before(call)
 
 
 def _admit(call: Call) -> None:
@@ -36,11 +41,20 @@ def _admit(call: Call) -> None:
         if call.tool.facts or call.tool.state:
             _look_up(call)
         try:
-            return call.begin()
+            return _begin(call)
         except ApprovalRequired as required:
             if not call.may_wait() or _would_block_a_loop(required):
                 raise
             _wait(call, required)
+
+
+def _begin(call: Call) -> None:
+    call.begin()
+    try:
+        call.announce()
+    except BaseException:
+        call.release()
+        raise
 
 
 def _look_up(call: Call) -> None:
@@ -74,7 +88,7 @@ def _before(call: Call) -> None:
     try:
         for handler, obligation in paired(call.tool.handlers.before, call.obligations):
             with call.running(), meeting(obligation, call.reservation, ran=False):
-                _done(handler(obligation, call.args()))
+                done(handler(obligation, call.args()), "a handler")
     except BaseException:
         call.release()
         raise
@@ -89,17 +103,12 @@ def _run(call: Call) -> Any:
             return within(call.deadline, call.run)
 
 
-def _after(call: Call, result: object) -> object:
+def after(call: Call, result: object) -> object:
     for handler, obligation in paired(call.tool.handlers.after, call.obligations):
-        with call.running(), meeting(obligation, call.reservation, ran=True):
-            result = _done(handler(obligation, result))
+        with (
+            call.under_its_mandate(),
+            call.running(),
+            meeting(obligation, call.reservation, ran=True),
+        ):
+            result = done(handler(obligation, result), "a handler")
     return result
-
-
-def _done(answer: object) -> object:
-    """Nothing here can await a handler, so one that wants that has not met its obligation."""
-    if isawaitable(answer):
-        if iscoroutine(answer):
-            answer.close()
-        raise TypeError("a handler returned an awaitable, so the tool must be an async function")
-    return answer
