@@ -12,6 +12,8 @@ import { isPlain, snapshot, text, write } from "./values.js";
 export interface MandateTerms extends Terms {
   /** A key that you already have, in place of a new one. */
   holder?: Key;
+  /** For a child: the same id and terms give the same child again, in any process. */
+  handOff?: string;
 }
 
 /** What a proof says besides the action and its arguments. */
@@ -182,10 +184,10 @@ export class Mandate {
   ): Promise<Mandate> {
     const alone = terms === undefined && isPlain(draft);
     const given: MandateTerms = alone ? draft : plain(terms === undefined ? {} : terms, "terms");
-    const { holder, ...stated } = given;
+    const { holder, handOff, ...stated } = given;
     const key = "holder" in given ? Key.handleOf(holder, "holder") : undefined;
     const { body, terms: wire } = await wireDraft(alone ? {} : draft, stated);
-    const whole = { ...request, terms: wire, holder: key };
+    const whole = { ...request, terms: wire, holder: key, hand_off: handOff };
     const described = home
       ? await home.session.send<Described>(whole, body)
       : ask<Described>(whole, body);

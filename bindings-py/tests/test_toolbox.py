@@ -117,6 +117,28 @@ def test_a_hand_off_delegates_once(ledger, issue):
     assert len({child.proof_key for child in first}) == 70
 
 
+def test_a_hand_off_has_the_same_child_for_whoever_holds_the_parent(ledger, issue):
+    key = mandat.Key.generate()
+    parent = issue(key=key, max_delegation_depth=1)
+    first = parent.delegate("agent:child", max_budget=1, hand_off="a")
+    set_aside = parent.balance()
+    elsewhere = ledger.hold(parent.chain, key)
+    again = elsewhere.delegate("agent:child", max_budget=1, hand_off="a")
+    assert (again.chain, parent.balance()) == (first.chain, set_aside)
+    assert again.prove("pay", {})
+
+    others = [
+        parent.delegate("agent:child", max_budget=1, hand_off="b"),
+        parent.delegate("agent:child", max_budget=2, hand_off="a"),
+        parent.share("agent:child", max_budget=1, hand_off="a"),
+        issue(key=key, max_delegation_depth=1).delegate("agent:child", max_budget=1, hand_off="a"),
+    ]
+    assert len({child.proof_key for child in [parent, first, *others]}) == 6
+
+    ledger.revoke(first.id)
+    assert parent.delegate("agent:child", max_budget=1, hand_off="a").balance().status == "revoked"
+
+
 def test_a_request_is_arguments():
     args = mandat.http_args("POST", "/orders?plant=7", "application/json", b'{"sku": "TS"}')
     assert args == {

@@ -8,6 +8,7 @@ use std::{fs, path::PathBuf};
 const OUT_OF_REACH: &[(Reason, &str)] = &[
     (Reason::LedgerUnavailable, "a testing ledger's store is never down"),
     (Reason::LedgerInconsistent, "no request damages a store, or checks one"),
+    (Reason::GatewayRequired, "a driver's guard takes no envelope"),
     (Reason::SignerUnavailable, "a driver is given every key that it signs with"),
     (Reason::FileUnavailable, "the protocol names no file"),
     (Reason::InternalError, "no input is known to cause one"),

@@ -1,5 +1,6 @@
 //! Ed25519 keys, and whatever can sign with one.
 
+use crate::Digest;
 use crate::Error;
 use crate::text::serde_as_text;
 use alloc::{boxed::Box, string::String, sync::Arc};
@@ -8,6 +9,8 @@ use core::{fmt, str::FromStr};
 use ed25519_dalek::pkcs8::spki::der::pem::LineEnding;
 use ed25519_dalek::pkcs8::{DecodePrivateKey, DecodePublicKey, EncodePrivateKey, KeypairBytes};
 use ed25519_dalek::{Signer as _, SigningKey, VerifyingKey};
+use hkdf::Hkdf;
+use sha2::Sha256;
 use zeroize::Zeroizing;
 
 /// `ed25519:` and 32 bytes in base64url.
@@ -66,6 +69,13 @@ pub trait Signer: Send + Sync {
     /// The plain Ed25519 signature of `message`, which is not hashed first.
     /// Fail with [`crate::Reason::SignerUnavailable`].
     fn sign(&self, message: &[u8]) -> Result<[u8; 64], Error>;
+
+    /// Another key, which is always the same for one `purpose` and tells nothing about this one.
+    /// Only a key in this process has one.
+    #[doc(hidden)]
+    fn derive(&self, _purpose: Digest) -> Option<PrivateKey> {
+        None
+    }
 }
 
 impl<S: Signer + ?Sized> Signer for Arc<S> {
@@ -75,6 +85,10 @@ impl<S: Signer + ?Sized> Signer for Arc<S> {
 
     fn sign(&self, message: &[u8]) -> Result<[u8; 64], Error> {
         (**self).sign(message)
+    }
+
+    fn derive(&self, purpose: Digest) -> Option<PrivateKey> {
+        (**self).derive(purpose)
     }
 }
 
@@ -108,6 +122,12 @@ impl Signer for PrivateKey {
 
     fn sign(&self, message: &[u8]) -> Result<[u8; 64], Error> {
         Ok(self.0.sign(message).to_bytes())
+    }
+
+    fn derive(&self, purpose: Digest) -> Option<PrivateKey> {
+        let mut seed = Zeroizing::new([0; 32]);
+        let keys = Hkdf::<Sha256>::new(Some(b"mandat derived key 1"), self.0.as_bytes());
+        keys.expand(&purpose.0, &mut *seed).ok().map(|()| PrivateKey::from_seed(&seed))
     }
 }
 

@@ -61,6 +61,10 @@ impl Signer for Key {
     fn sign(&self, message: &[u8]) -> Result<[u8; 64], Error> {
         self.0.sign(message)
     }
+
+    fn derive(&self, purpose: Digest) -> Option<PrivateKey> {
+        self.0.derive(purpose)
+    }
 }
 
 impl fmt::Debug for Key {

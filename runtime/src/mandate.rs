@@ -150,12 +150,19 @@ impl Mandate {
         Ok(Mandate { chain, holder, ledger: self.ledger.clone(), world: self.world.clone() })
     }
 
+    /// This holder with another chain.
+    #[cfg(feature = "bridge")]
+    pub(crate) fn with_chain(self, chain: VerifiedChain) -> Result<Mandate, Error> {
+        self.holder.iter().try_for_each(|key| chain.check_holder(key.public()))?;
+        Ok(Mandate { chain, ..self })
+    }
+
     pub(crate) fn held_like(self, other: &Mandate) -> Mandate {
         let same = other.holder.clone().filter(|key| self.chain.check_holder(key.public()).is_ok());
         Mandate { holder: self.holder.or(same), ..self }
     }
 
-    fn holder(&self) -> Result<&dyn Signer, Error> {
+    pub(crate) fn holder(&self) -> Result<&dyn Signer, Error> {
         self.holder.as_deref().ok_or_else(|| {
             Error::new(
                 Reason::SignerUnavailable,

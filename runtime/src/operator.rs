@@ -7,7 +7,7 @@ use crate::{
 };
 use mandat_core::ledger::{
     Allocate, Block, CatchUp, Explain, GetBalance, GetReservation, GetTree, ListAgents, ListRoots,
-    ListUnsettled, RegisterAgent, Revoke, RotateRoot, SetTrust, Suspend,
+    ListUnsettled, Operation, RegisterAgent, Revoke, RotateRoot, SetTrust, Suspend,
 };
 
 impl Ledger {
@@ -114,12 +114,23 @@ impl Session<'_> {
 
     /// Registers a chain and, unless it is to `share`, allocates its leaf.
     pub async fn admit(self, chain: &VerifiedChain, share: bool) -> Result<(), Error> {
+        self.admit_as(chain, share, |allocate| allocate).await
+    }
+
+    /// `operation` is given the allocation, to run it or to leave it.
+    pub async fn admit_as<O: Operation<Output: Send> + Sync>(
+        self,
+        chain: &VerifiedChain,
+        share: bool,
+        operation: impl Fn(Allocate) -> O,
+    ) -> Result<O::Output, Error> {
         let mut changes = 0;
         loop {
             let policy = self.known_policy().await;
-            let outcome = self.run(&Allocate { chain: chain.clone(), share, policy }).await;
+            let outcome =
+                self.run(&operation(Allocate { chain: chain.clone(), share, policy })).await;
             if !self.policy_changed(outcome.as_ref().err(), &mut changes).await {
-                return outcome.map(|()| self.ledger.chains().remember(chain));
+                return outcome.inspect(|_| self.ledger.chains().remember(chain));
             }
         }
     }

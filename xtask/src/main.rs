@@ -42,8 +42,9 @@ const LANGUAGES: [Language; 5] = [
         dist: |_| Ok(()),
         bench: |shell| rust::bench(shell, &[]),
     },
-    Language { name: "python", test: python::test, dist: python::dist, bench: python::bench },
     Language { name: "node", test: node::test, dist: node::dist, bench: node::bench },
+    // After Node, whose clients call its servers.
+    Language { name: "python", test: python::test, dist: python::dist, bench: python::bench },
     Language { name: "go", test: go::test, dist: go::dist, bench: go::bench },
     Language { name: "proxy", test: proxy::test, dist: |_| Ok(()), bench: proxy::bench },
 ];

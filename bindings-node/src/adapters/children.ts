@@ -5,7 +5,7 @@ import type { Mandate, MandateTerms } from "../index.js";
 /** With `share`, nothing is set aside. */
 export type ChildTerms = MandateTerms & { share?: boolean };
 
-/** Terms, or what gives them. To resume in another process, give a mandate that you have stored. */
+/** Terms, or what gives them or a mandate. */
 export type Delegation =
   | ChildTerms
   // biome-ignore lint/suspicious/noExplicitAny: only a framework knows the types of its tools
@@ -32,7 +32,7 @@ export function childOf(
   const entry = `${id} ${JSON.stringify(input, (_, it) => (typeof it === "bigint" ? `${it}` : it))}`;
   let child = children.get(entry);
   if (!child) {
-    child = make(parent, id, delegation, input);
+    child = make(parent, id, delegation, input, entry);
     children.set(entry, child);
     child.catch(() => children.delete(entry));
   }
@@ -53,10 +53,11 @@ async function make(
   id: string,
   delegation: Delegation,
   input: unknown,
+  handOff: string,
 ): Promise<Mandate> {
   const given =
     typeof delegation === "function" ? await delegation(input, { parent, id }) : delegation;
   if ("chain" in given) return given;
-  const { share, ...terms } = given;
+  const { share, ...terms } = { handOff, ...given };
   return share === true ? parent.share(terms) : parent.delegate(terms);
 }

@@ -1,4 +1,4 @@
-"""The mandates of sub-agents, which are kept here because no key belongs in a saved run."""
+"""The mandates of sub-agents, kept so that a hand-off asks the ledger for its child once."""
 
 import threading
 from collections.abc import Mapping
@@ -25,7 +25,7 @@ class Children:
             if key not in self._children:
                 self._sweep()
                 sign = parent.share if terms.pop("share", False) else parent.delegate
-                self._children[key] = sign(**terms)
+                self._children[key] = sign(hand_off=key[1], **terms)
             return self._children[key]
 
     def _sweep(self) -> None:

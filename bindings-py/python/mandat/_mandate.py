@@ -67,14 +67,16 @@ class Mandate:
         /,
         *,
         key: Key | None = None,
+        hand_off: str | None = None,
         **terms: Unpack[Terms],
     ) -> Mandate:
         """Signs a narrower child, and sets aside the budget and uses that it states.
 
         `draft` may be just the child's subject, and `terms` override it. The child gets a new key,
         or `key`. With `proof_key=` alone it is for another process, and has only its chain here.
+        The same `hand_off` and terms give the same child again, in any process.
         """
-        return self._child(draft, key, terms, share=False)
+        return self._child(draft, key, terms, hand_off, share=False)
 
     def share(
         self,
@@ -82,10 +84,11 @@ class Mandate:
         /,
         *,
         key: Key | None = None,
+        hand_off: str | None = None,
         **terms: Unpack[Terms],
     ) -> Mandate:
         """Like `delegate`, but sets nothing aside: the child shares what this one has left."""
-        return self._child(draft, key, terms, share=True)
+        return self._child(draft, key, terms, hand_off, share=True)
 
     def renew(
         self,
@@ -155,11 +158,17 @@ class Mandate:
         return f"<mandat.Mandate {self.subject!r} {self.id}>"
 
     def _child(
-        self, draft: _draft.Source, key: Key | None, terms: Mapping[str, object], share: bool
+        self,
+        draft: _draft.Source,
+        key: Key | None,
+        terms: Mapping[str, object],
+        hand_off: str | None,
+        share: bool,
     ) -> Mandate:
         if isinstance(draft, str) and _draft.is_subject(draft):
             draft, terms = {}, dict(subject=draft, **terms)
-        return signed(self._delegation(share), _draft.read(draft), key, terms, self._ledger)
+        request = self._delegation(share) | given(hand_off=hand_off)
+        return signed(request, _draft.read(draft), key, terms, self._ledger)
 
     def _delegation(self, share: bool) -> dict[str, object]:
         if self._ledger is not None and self._ledger._is_closed:

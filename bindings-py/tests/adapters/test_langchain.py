@@ -298,20 +298,22 @@ def test_a_sub_agent_in_a_tool_keeps_its_mandate_over_a_pause(world):
     assert (world.holders[50].subject, world.unsettled()) == ("agent:clerk", [])
 
 
-def test_a_sub_agent_with_a_kept_key_does_not_pay_again_in_a_new_process(world):
-    till, saver, key = Till(), InMemorySaver(), mandat.Key.generate()
+def test_a_sub_agent_that_is_resumed_in_a_new_process_has_its_approval_and_pays_once(world):
+    till, saver = Till(), InMemorySaver()
 
     def new_process():
         guard, model = guard_of(world), Model(turns=[[pay(50), pay(5, "call_2")]])
         clerk = TestToolNode().agent(guard, model, [till])
-        child = guard.sub_agent(clerk, subject="agent:clerk", key=key)
+        child = guard.sub_agent(clerk, subject="agent:clerk")
         team = StateGraph(MessagesState).add_node("clerk", child).add_edge(START, "clerk")
         return team.compile(saver)
 
     with world.issue_with_approver():
         new_process().invoke(GO, THREAD)
+        assert till.takings == 5
+        world.approve()
         new_process().invoke(Command(resume=True), THREAD)
-    assert till.takings == 5
+    assert till.takings == 55
 
 
 def test_the_procurement_example_buys_once(run_python):

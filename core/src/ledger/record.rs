@@ -4,6 +4,7 @@ use super::account::KnownMandate;
 use super::capacity::Account;
 use super::cascade::Cascade;
 use super::checkpoints::LastCheckpoint;
+use super::hand_off::HandedOff;
 use super::nonces::{Forgotten, UsedNonce};
 use super::refusals::{RefusalCursor, RefusalSlot};
 use super::registry::{AgentKey, Blocked, Registration};
@@ -129,6 +130,7 @@ tables! {
     "bundle_text": Digest => BundleText,
     "sink": Digest => Sink,
     "checkpoint": () => LastCheckpoint,
+    "hand_off": Digest => HandedOff,
 }
 
 /// One record, opaque to stores.

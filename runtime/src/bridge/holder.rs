@@ -6,8 +6,10 @@ use super::request::{Answer, Request, ok, take};
 use crate::json::{Object, Value};
 use crate::{
     Authority, Digest, Draft, Error, Intent, Key, Ledger, Mandate, MandateId, NoCache, PublicKey,
-    Ttl, VerifiedChain,
+    Signer, Ttl, VerifiedChain,
 };
+
+use mandat_core::ledger::HandOff;
 use serde::Serialize;
 use serde_json::json;
 use std::sync::Arc;
@@ -40,13 +42,34 @@ pub async fn issue(request: &Request) -> Answer {
 }
 
 pub async fn delegate(request: &Request) -> Answer {
-    take!(request; mandate: get::<Mandate>; terms: Value::object, holder: get::<Key>, share: Value::flag, renews: handle_or_chain);
-    let child = mandate.sign_child(draft(request, terms, holder.as_deref(), renews.as_ref())?)?;
-    let child = held_by(child, holder, renews)?;
-    if let Some(ledger) = &child.ledger {
-        request.on(ledger).admit(child.links(), share.unwrap_or(false)).await?;
+    take!(request; mandate: get::<Mandate>; terms: Value::object, holder: get::<Key>, share: Value::flag, renews: handle_or_chain, hand_off: Value::text);
+    let (draft, share) =
+        (draft(request, terms, holder.as_deref(), renews.as_ref())?, share.unwrap_or(false));
+    let Some(id) = hand_off else {
+        let child = held_by(mandate.sign_child(draft)?, holder, renews)?;
+        if let Some(ledger) = &child.ledger {
+            request.on(ledger).admit(child.links(), share).await?;
+        }
+        return described(child);
+    };
+    let name = HandOff::name(mandate.links(), id, &draft, share)?;
+    let child = held_by(with_derived_key(&mandate, draft, name)?, holder, renews)?;
+    let Some(ledger) = &mandate.ledger else { return described(child) };
+    match request.on(ledger).admit_as(child.links(), share, |new| HandOff { name, new }).await? {
+        Some(link) => {
+            let chain = format!("{}~{link}", mandate.chain());
+            described(child.with_chain(VerifiedChain::from_text(&chain, mandate.links())?)?)
+        }
+        None => described(child),
     }
-    described(child)
+}
+
+/// Unless the draft names a key, the parent's holder can make this one again in any process.
+fn with_derived_key(parent: &Mandate, draft: Draft, name: Digest) -> Result<Mandate, Error> {
+    match parent.holder()?.derive(name).filter(|_| !draft.names_holder()) {
+        Some(key) => parent.sign_child(draft.proof_key(key.public()))?.with_key(key),
+        None => parent.sign_child(draft),
+    }
 }
 
 /// A mandate by its handle, or one that is held elsewhere by its chain.
