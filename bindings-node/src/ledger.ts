@@ -67,7 +67,7 @@ export interface LedgerOptions {
 /** A mandate or its id, or a key or its public half. */
 type Target = string | Mandate | Key;
 
-interface Described {
+export interface Described {
   handle: number;
   id: string;
   audience: string;

@@ -3,7 +3,7 @@
 import { ask, Handle } from "./bridge.js";
 import { failure } from "./errors.js";
 import { publicsOf } from "./key.js";
-import { Ledger, type LedgerOptions } from "./ledger.js";
+import { type Described, Ledger, type LedgerOptions } from "./ledger.js";
 import { only } from "./options.js";
 import { Session } from "./session.js";
 import type { Store } from "./store.js";
@@ -74,6 +74,6 @@ export function testLedger(options: TestLedgerOptions & { store?: Store }) {
 async function inStore(store: Store, terms: object): Promise<Ledger> {
   if (typeof store?.begin !== "function") throw failure("MALFORMED", "store", "must be a Store");
   const session = new Session(store);
-  const described = await session.send({ op: "testing", hosted: true, ...terms });
+  const described = await session.send<Described>({ op: "testing", hosted: true, ...terms });
   return Ledger.over(session, described);
 }
