@@ -2,7 +2,7 @@
 
 import { permitOf, refused } from "./admission.js";
 import { type Decision, decisionOf } from "./decision.js";
-import { failure, MandatError } from "./errors.js";
+import { failure, MandatError, typeOf } from "./errors.js";
 import {
   type Attempt,
   type Delivered,
@@ -56,7 +56,7 @@ export class Toolbox {
     if (onDecision !== undefined) checkFunction(onDecision, "onDecision");
     this.#home = home;
     this.#options = new Map(Object.entries(plain(tools, "tools")));
-    this.#onDecision = onDecision;
+    this.#onDecision = onDecision && discreet(onDecision);
     this.#needsGateway = needsGateway;
     // A mistake in the options shows now, and not at the first call.
     for (const name of this.#options.keys()) this.#guard(name);
@@ -154,4 +154,17 @@ export class Toolbox {
 
 function runGiven(args: unknown, { context: tool, ...run }: Run<AnyTool>): unknown {
   return (tool as AnyTool)(args, { ...run, context: undefined });
+}
+
+/** What it throws may quote the operator's view, and frameworks tell a model what was thrown. */
+function discreet(hear: NonNullable<ToolboxOptions["onDecision"]>): typeof hear {
+  return async (decision, call) => {
+    try {
+      await hear(decision, call);
+    } catch (cause) {
+      throw Object.assign(failure("INTERNAL_ERROR", "onDecision", `threw ${typeOf(cause)}`), {
+        cause,
+      });
+    }
+  };
 }

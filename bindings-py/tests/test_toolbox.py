@@ -73,7 +73,7 @@ def test_the_program_hears_of_every_decision(call, payer):
 
 @pytest.mark.parametrize("callback", [lambda *_: len(1), lambda *_: asyncio.sleep(0)])
 def test_a_callback_that_fails_or_is_async_stops_the_call(call, payer, sums, callback):
-    with pytest.raises(TypeError):
+    with pytest.raises((TypeError, mandat.MandatError), match="on_decision"):
         call(pytest.fail, payer, box={"on_decision": callback})
     assert sums() == (0, 0)
 
@@ -115,6 +115,7 @@ def test_a_hand_off_delegates_once(ledger, issue):
     first = [toolbox.child(parent, ("run", n), terms) for n in range(70)]
     assert [toolbox.child(parent, ("run", n), terms) for n in range(70)] == first
     assert len({child.proof_key for child in first}) == 70
+    assert toolbox.child(parent, ("run", 0), terms | {"max_budget": 2}) is not first[0]
 
 
 def test_a_hand_off_has_the_same_child_for_whoever_holds_the_parent(ledger, issue):
@@ -134,6 +135,9 @@ def test_a_hand_off_has_the_same_child_for_whoever_holds_the_parent(ledger, issu
         issue(key=key, max_delegation_depth=1).delegate("agent:child", max_budget=1, hand_off="a"),
     ]
     assert len({child.proof_key for child in [parent, first, *others]}) == 6
+
+    with pytest.raises(mandat.MandatError, match="hold"):
+        mandat.Mandate(parent.chain, key).delegate("agent:child", hand_off="a")
 
     ledger.revoke(first.id)
     assert parent.delegate("agent:child", max_budget=1, hand_off="a").balance().status == "revoked"

@@ -10,7 +10,7 @@ pub(crate) enum Found {
     At(String),
     /// There is nothing by that name, not even a link.
     Missing,
-    /// It is a link to nowhere, or cannot be looked at.
+    /// It is a link to nowhere, another spelling of a link or a folder, or cannot be looked at.
     Unknown,
 }
 
@@ -52,7 +52,7 @@ impl Session<'_> {
         match canonicalize(path).map(|real| real.into_os_string().into_string()) {
             Ok(Ok(real)) => Found::At(real.trim_start_matches(r"\\?\").into()),
             _ => match symlink_metadata(path).map_err(|error| error.kind()) {
-                Err(NotFound | NotADirectory) => Found::Missing,
+                Err(NotFound | NotADirectory) if !has_twin(path.as_ref()) => Found::Missing,
                 _ => Found::Unknown,
             },
         }
@@ -67,4 +67,21 @@ impl Session<'_> {
         }
         Found::At(path.into())
     }
+}
+
+/// Some tools take a missing name for a neighbour with the same Unicode normal form, and would follow that.
+#[cfg(not(target_family = "wasm"))]
+fn has_twin(missing: &std::path::Path) -> bool {
+    use unicode_normalization::UnicodeNormalization;
+    let (Some(folder), Some(name)) = (missing.parent(), missing.file_name()) else { return false };
+    let name: String = name.to_string_lossy().nfc().collect();
+    // No other ASCII character has a second spelling, so most new files cost no listing.
+    if name.is_ascii() && !name.contains(['K', ';', '`']) {
+        return false;
+    }
+    let neighbours = std::path::Path::new(".").join(folder).read_dir().into_iter().flatten();
+    neighbours.flatten().any(|it| {
+        it.file_name().to_string_lossy().nfc().eq(name.chars())
+            && !it.file_type().is_ok_and(|kind| kind.is_file())
+    })
 }

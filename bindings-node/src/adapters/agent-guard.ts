@@ -1,7 +1,7 @@
 /** What the adapters of agent frameworks share. */
 
 import { type Ledger, MandatError, Mandate, type Toolbox, type ToolboxOptions } from "../index.js";
-import { childOf, type Delegation } from "./children.js";
+import { Children, type Delegation } from "./children.js";
 import { refusal } from "./refusal.js";
 
 export interface AgentOptions extends Pick<ToolboxOptions, "tools" | "onDecision"> {
@@ -15,6 +15,7 @@ const LONGEST_KEY = 200;
 export class AgentGuard {
   readonly toolbox: Toolbox;
   readonly #subagents: Map<string, Delegation>;
+  readonly #children = new Children();
   readonly #isObserving: boolean;
 
   constructor(ledger: Ledger, { subagents = {}, ...options }: AgentOptions) {
@@ -56,7 +57,7 @@ export class AgentGuard {
     if (!parent) return undefined;
     try {
       const delegation = this.#subagents.get(name) as Delegation;
-      return await childOf(parent, `${name} ${key}`, delegation, input);
+      return await this.#children.of(parent, `${name} ${key}`, delegation, input);
     } catch (error) {
       if (this.#isObserving && error instanceof MandatError) return parent;
       throw error;

@@ -26,7 +26,11 @@ export function guardTools<Tools extends ToolSet>(
   guard.expect(Object.keys(tools));
   const first = guard.holder("call guardTools inside mandate.run, or give it { mandate }", named);
   // A sub-agent's tools may have been guarded before its mandate became current.
-  const holder = (): Mandate | undefined => named ?? Mandate.current() ?? first;
+  function holder(): Mandate | undefined {
+    const current = Mandate.current();
+    const isBelow = !named || current?.chain.startsWith(`${named.chain}~`);
+    return (isBelow && current) || first;
+  }
 
   function guarded(name: string, tool: Tool): Tool {
     const { execute, needsApproval } = tool;

@@ -1,4 +1,4 @@
-/** Sub-agents' mandates, kept so that a run which is resumed or retried finds the same ones. */
+/** One guard's sub-agents' mandates. While it keeps one, that child's expiry is final. */
 
 import type { Mandate, MandateTerms } from "../index.js";
 
@@ -18,34 +18,32 @@ interface Family {
   children: Map<string, Promise<Mandate>>;
 }
 
-/** By the parent's id. */
-const families = new Map<string, Family>();
+export class Children {
+  /** By the parent's id. */
+  readonly #families = new Map<string, Family>();
 
-export function childOf(
-  parent: Mandate,
-  id: string,
-  delegation: Delegation,
-  input: unknown,
-): Promise<Mandate> {
-  const { children } = families.get(parent.id) ?? found(parent);
-  // A model may reuse an id for another task, which must not get this one's terms.
-  const entry = `${id} ${JSON.stringify(input, (_, it) => (typeof it === "bigint" ? `${it}` : it))}`;
-  let child = children.get(entry);
-  if (!child) {
-    child = make(parent, id, delegation, input, entry);
-    children.set(entry, child);
-    child.catch(() => children.delete(entry));
+  of(parent: Mandate, id: string, delegation: Delegation, input: unknown): Promise<Mandate> {
+    const { children } = this.#families.get(parent.id) ?? this.#found(parent);
+    // A model may reuse an id for another task, which must not get this one's terms.
+    const task = JSON.stringify(input, (_, it) => (typeof it === "bigint" ? `${it}` : it));
+    const handOff = `${id} ${task}`;
+    let child = children.get(handOff);
+    if (!child) {
+      child = make(parent, id, delegation, input, handOff);
+      children.set(handOff, child);
+      child.catch(() => children.delete(handOff));
+    }
+    return child;
   }
-  return child;
-}
 
-function found(parent: Mandate): Family {
-  for (const [id, { expiresAt }] of families) {
-    if (expiresAt * 1000 < Date.now()) families.delete(id);
+  #found(parent: Mandate): Family {
+    for (const [id, { expiresAt }] of this.#families) {
+      if (expiresAt * 1000 < Date.now()) this.#families.delete(id);
+    }
+    const family: Family = { expiresAt: parent.authority.expiresAt, children: new Map() };
+    this.#families.set(parent.id, family);
+    return family;
   }
-  const family: Family = { expiresAt: parent.authority.expiresAt, children: new Map() };
-  families.set(parent.id, family);
-  return family;
 }
 
 async function make(

@@ -71,7 +71,12 @@ export function guardHandler<Rest extends unknown[]>(
       return refuse(box, "(no route)", fault, () => handle(request));
     }
     const route = known.get(pattern);
-    if (!route) return handle(request);
+    if (!route) {
+      // A handler must never take a caller's own header for the gate's.
+      const isForged = request.headers.has("Mandat-Reservation");
+      const headers = withEnvelope(request.headers, {});
+      return handle(isForged ? new Request(request, { headers }) : request);
+    }
     // In observe mode, a request that cannot be read goes on too.
     const read = await readCall(gate.isObserving ? request.clone() : request, maxBody);
     if (read instanceof MandatError) return refuse(box, pattern, read, () => handle(request));

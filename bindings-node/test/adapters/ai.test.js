@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { generateText, stepCountIs, streamText, tool } from "ai";
 import { convertArrayToReadableStream, MockLanguageModelV4 } from "ai/test";
-import { Denied, Mandate } from "mandat";
+import { Denied, Key, Ledger, Mandate } from "mandat";
 import { guardTools } from "mandat/ai";
 import { z } from "zod";
 import { eventually, PAYMENT, pay, scenarios, scene } from "./scenarios.js";
@@ -171,4 +171,26 @@ test("in observe mode, with no mandate, every tool is shown and runs", async () 
   const tools = guardTools(ledger.observing("agent:payer"), all);
   const result = await generateText({ model: scripted([[pay("a", 170)]]), tools, prompt: "Go." });
   assert.equal(result.toolResults[0].output, "paid");
+});
+
+test("a sub-agent has its own guard's terms, even with tools that name its parent", async () => {
+  const org = Key.generate();
+  const ledger = await Ledger.memory({ roots: [org] });
+  const root = { subject: "agent:boss", sponsor: "me", ttl: "1h", actions: ["pay"] };
+  const limits = { currency: "EUR", maxBudget: 200, maxDelegationDepth: 1 };
+  const mandate = await ledger.issue(org, root, limits);
+  const paid = [];
+  const payment = tool({ inputSchema, execute: ({ euros }) => paid.push(euros) });
+  const own = guardTools(ledger, { pay: payment }, { mandate, tools: { pay: PAYMENT } });
+  for (const maxBudget of [80, 5]) {
+    const work = () =>
+      generateText({ model: scripted([[pay("a", 50)]]), tools: own, prompt: "Go." });
+    const clerk = tool({ inputSchema: z.object({}), execute: () => work().then(() => "done") });
+    const subagents = { clerk: { subject: "agent:clerk", maxBudget } };
+    const tools = guardTools(ledger, { clerk }, { mandate, subagents });
+    const model = scripted([[{ id: "c", name: "clerk", args: {} }]]);
+    await generateText({ model, tools, prompt: "Go." });
+  }
+  const { budget } = await mandate.balance();
+  assert.deepEqual([paid, budget.spent, budget.available], [[50], "50", "115"]);
 });

@@ -194,8 +194,9 @@ const SCENARIOS = {
   },
 
   async "a callback that throws"(driver) {
-    const it = await scene(driver, { onDecision: fails });
-    await it.run([[pay("a", 30)]]).catch(() => {});
+    const it = await scene(driver, { onDecision: () => Promise.reject(new Error("private")) });
+    const run = await it.run([[pay("a", 30)]]).catch(() => {});
+    assert.doesNotMatch(run?.told.a ?? "", /private/);
     assert.deepEqual([it.ran, await it.spent(), await it.unsettled()], [[], "0", []]);
   },
 

@@ -5,7 +5,7 @@ import { mandat, ROOT, scene, testing } from "./scene.js";
 test("a hand-off has one child until that expires, and then another with the same key", async () => {
   const [clock, holder] = [new testing.TestClock(new Date("2030-01-01")), mandat.Key.generate()];
   const { org, ledger } = await scene(({ roots }) =>
-    testing.testLedger({ id: "shop", roots, clock, seed: 1 }),
+    testing.testLedger({ id: "test-shop", roots, clock, seed: 1 }),
   );
   const parent = await ledger.issue(org, ROOT, { holder, maxDelegationDepth: 1 });
   const terms = { subject: "agent:child", maxBudget: 10, ttl: "1m", handOff: "run 1" };

@@ -26,7 +26,7 @@ test("a call whose decision cannot be reported is released", async () => {
   const { ledger, payer } = await scene();
   const box = ledger.toolbox({ tools, onDecision: () => Promise.reject(new RangeError()) });
   const call = box.call("transfer", { euros: 30 }, assert.fail, { mandate: payer });
-  await assert.rejects(call, RangeError);
+  await assert.rejects(call, (it) => it.cause instanceof RangeError);
   assert.equal((await payer.balance()).budget.available, "100");
 });
 

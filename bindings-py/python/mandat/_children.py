@@ -1,4 +1,4 @@
-"""The mandates of sub-agents, kept so that a hand-off asks the ledger for its child once."""
+"""One guard's sub-agents' mandates. While it keeps one, that child's expiry is final."""
 
 import threading
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from ._remote import CallId, idempotency_key
 
 class Children:
     def __init__(self) -> None:
-        self._children: dict[tuple[str, str], Mandate] = {}
+        self._children: dict[tuple[str, str], tuple[Mandate, datetime]] = {}
         self._lock = threading.Lock()
         self._sweep_at = 64
 
@@ -20,16 +20,17 @@ class Children:
 
         `terms` are those of `Mandate.delegate`; with `"share": True`, of `Mandate.share`.
         """
-        key, terms = (parent.id, idempotency_key(hand_off)), dict(terms)
+        key, terms = (parent.id, idempotency_key((hand_off, terms))), dict(terms)
         with self._lock:
             if key not in self._children:
                 self._sweep()
                 sign = parent.share if terms.pop("share", False) else parent.delegate
-                self._children[key] = sign(hand_off=key[1], **terms)
-            return self._children[key]
+                child = sign(hand_off=idempotency_key(hand_off), **terms)
+                self._children[key] = child, parent.authority.expires_at
+            return self._children[key][0]
 
     def _sweep(self) -> None:
         if len(self._children) >= self._sweep_at:
             now, known = datetime.now(timezone.utc), self._children.items()
-            self._children = {key: it for key, it in known if it.authority.expires_at > now}
+            self._children = {key: it for key, it in known if it[1] > now}
             self._sweep_at = 64 + 2 * len(self._children)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import logging
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping
 from typing import Any
 
@@ -12,7 +13,7 @@ from ._children import Children
 from ._context import Scope, scopes
 from ._decision import Decision
 from ._entered import Nobody
-from ._errors import Failed, MandatError
+from ._errors import Failed, MandatError, failure
 from ._ledger import Ledger
 from ._mandate import Mandate
 from ._named_tool import NamedCall, NamedTool, Run, ToolOptions
@@ -149,5 +150,15 @@ class Toolbox:
             # A proof serves one decision, so only its signer can wait for approval and try again.
             fields |= {"envelope": caller, "wait_for_approval": 0}
         scope = Scope(fields | self._fields, outer.reservation)
-        told = functools.partial(self._on_decision, name) if self._on_decision else None
+        told = functools.partial(_tell, self._on_decision, name) if self._on_decision else None
         return functools.partial(NamedCall, self.ledger, tool, holder, scope, args, run, told)
+
+
+def _tell(on_decision: OnDecision, name: str, decision: Decision) -> object:
+    """What it raises may quote the operator's view, and frameworks tell a model what was raised."""
+    try:
+        return on_decision(name, decision)
+    except Exception as cause:
+        error = failure("INTERNAL_ERROR", f"raised {type(cause).__name__}", "on_decision")
+        logging.getLogger("mandat").error("%s", error)
+        raise error from cause

@@ -50,7 +50,21 @@ def guard(
     toolbox.expect(one.name for tools in guards for one in tools)
     for each, tools in zip(agents, guards, strict=True):
         each.tools = [one.tool() for one in tools]
+        _refuse_additions(each)
     return agent
+
+
+def _refuse_additions(agent: Agent[Any]) -> None:
+    """The SDK lists an agent's tools before each turn, and one added later would run unguarded."""
+    guarded, list_tools = [*agent.tools, *agent.handoffs], agent.get_all_tools
+
+    async def get_all_tools(*args: Any, **kwargs: Any) -> list[Any]:
+        now = [*agent.tools, *agent.handoffs, *agent.mcp_servers]
+        if {*map(id, now)} - {*map(id, guarded)}:
+            raise TypeError(f"{agent.name!r} has a new tool or hand-off: add it before guard()")
+        return await list_tools(*args, **kwargs)
+
+    vars(agent)["get_all_tools"] = get_all_tools
 
 
 def _reached(agent: Agent[Any]) -> list[tuple[Agent[Any], bool]]:

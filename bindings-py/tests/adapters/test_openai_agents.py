@@ -144,6 +144,14 @@ class TestOpenAIAgents(Scenarios):
         with pytest.raises(ValueError, match="guarded already"):
             guarded(world, guarded(world, agent_of(world, [], Run())))
 
+    def test_a_tool_that_is_added_later_does_not_run(self, world):
+        run = Run()
+        agent = guarded(world, agent_of(world, [[Step("late", {})]], run))
+        agent.tools.append(function_tool(lambda: world.ran.append("late"), name_override="late"))
+        with pytest.raises(TypeError, match="add it before guard"):
+            asyncio.run(go(agent, world.issue(), run))
+        assert world.ran == []
+
     def test_a_misspelt_name_is_refused(self, world):
         with pytest.raises(ValueError, match="clerk"):
             guard(Agent("boss"), world.ledger, sub_agents={"clerk": {}})

@@ -6,7 +6,7 @@ use super::request::{Answer, Request, ok, take};
 use crate::json::{Object, Value};
 use crate::{
     Authority, Digest, Draft, Error, Intent, Key, Ledger, Mandate, MandateId, NoCache, PublicKey,
-    Signer, Ttl, VerifiedChain,
+    Reason, Signer, Ttl, VerifiedChain,
 };
 
 use mandat_core::ledger::HandOff;
@@ -54,7 +54,11 @@ pub async fn delegate(request: &Request) -> Answer {
     };
     let name = HandOff::name(mandate.links(), id, &draft, share)?;
     let child = held_by(with_derived_key(&mandate, draft, name)?, holder, renews)?;
-    let Some(ledger) = &mandate.ledger else { return described(child) };
+    let Some(ledger) = &mandate.ledger else {
+        let cure =
+            "a hand-off needs the parent's ledger: take the mandate up with that ledger's `hold`";
+        return Err(Error::new(Reason::LedgerUnavailable, cure));
+    };
     match request.on(ledger).admit_as(child.links(), share, |new| HandOff { name, new }).await? {
         Some(link) => {
             let chain = format!("{}~{link}", mandate.chain());

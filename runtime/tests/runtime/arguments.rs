@@ -171,6 +171,8 @@ mod links {
             ("data/key", "../secret/key"),
             ("data/dangling", "../secret/new"),
             ("data/loop", "loop"),
+            ("data/caf\u{e9}", "../secret"),
+            ("data/\u{212a}ey", "../secret/key"),
             ("data/in", "inner"),
             ("alias", "data"),
         ] {
@@ -186,7 +188,7 @@ mod links {
             for folder in ["data", "alias"] {
                 let all =
                     |paths: &[&str]| paths.iter().map(|it| at(&format!("{folder}/{it}"))).collect();
-                let inside = all(&["inner/a", "in/a", "new", "in/new/deeper"]);
+                let inside = all(&["inner/a", "in/a", "new", "in/new/deeper", "th\u{e9}"]);
                 let outside = all(&[
                     "key",
                     "key/",
@@ -197,6 +199,9 @@ mod links {
                     "dangling/",
                     "dangling/a",
                     "loop",
+                    "cafe\u{301}",
+                    "cafe\u{301}/key",
+                    "Key",
                 ]);
                 assert_divides(scene, json!({"under": at(folder)}), inside, outside);
             }
