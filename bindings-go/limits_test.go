@@ -70,7 +70,7 @@ func TestALinkThatLeadsOutOfAFolderIsDenied(t *testing.T) {
 	t.Chdir(top)
 	equal(t, os.Mkdir("data", 0o700), nil)
 	equal(t, os.WriteFile("data/file", nil, 0o600), nil)
-	for name, target := range map[string]string{"in": "file", "out": "..", "nowhere": "gone", "loop": "loop"} {
+	for name, target := range map[string]string{"in": "file", "out": "..", "nowhere": "gone", "loop": "loop", "caf\u00e9": ".."} {
 		if err := os.Symlink(target, "data/"+name); err != nil {
 			t.Skip("links cannot be made here:", err)
 		}
@@ -78,10 +78,10 @@ func TestALinkThatLeadsOutOfAFolderIsDenied(t *testing.T) {
 	for _, s := range []scene{onMemory(t), onStore(t, newMapStore())} {
 		for _, folder := range []string{"data", filepath.ToSlash(top) + "/data"} {
 			read := s.limited(Matchers{"path": Under(folder)})
-			for _, inside := range []string{"/file", "/in", "/new/deeper", "/file/below", "/out/data/file"} {
+			for _, inside := range []string{"/file", "/in", "/new/deeper", "/th\u00e9", "/file/below", "/out/data/file"} {
 				equal(t, read(values{"path": folder + inside}), nil)
 			}
-			for _, outside := range []string{"/out", "/out/new", "/nowhere", "/nowhere/new", "/loop", "2", "/../data"} {
+			for _, outside := range []string{"/out", "/out/new", "/nowhere", "/nowhere/new", "/loop", "/cafe\u0301/new", "2", "/../data"} {
 				as[*Denied](t, read(values{"path": folder + outside}))
 			}
 		}

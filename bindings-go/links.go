@@ -6,13 +6,21 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"syscall"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // resolve tells the module, which sees no files, where one path really is.
 func resolve(path string) ([]byte, error) {
 	switch _, err := os.Lstat(path); {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		if hasTwin(path) {
+			return nil, err
+		}
 		return []byte(`{"missing":true}`), nil
 	case err != nil:
 		return nil, err
@@ -22,6 +30,21 @@ func resolve(path string) ([]byte, error) {
 		return nil, err
 	}
 	return members{{"real", real}}.MarshalJSON()
+}
+
+// hasTwin looks for a link or folder that some tools would take a missing name for, since it has the
+// same Unicode normal form.
+func hasTwin(missing string) bool {
+	folder, name := filepath.Split(strings.TrimRight(missing, "/"))
+	name = norm.NFC.String(name)
+	hasSecondSpelling := func(r rune) bool { return r > unicode.MaxASCII || strings.ContainsRune("K;`", r) }
+	if !strings.ContainsFunc(name, hasSecondSpelling) {
+		return false
+	}
+	neighbours, _ := os.ReadDir(folder + ".")
+	return slices.ContainsFunc(neighbours, func(it fs.DirEntry) bool {
+		return norm.NFC.String(it.Name()) == name && !it.Type().IsRegular()
+	})
 }
 
 func realPath(path string) (string, error) {

@@ -1,6 +1,6 @@
 module mandat.invalid/go/otel
 
-go 1.24
+go 1.24.0
 
 require (
 	go.opentelemetry.io/otel v1.38.0
@@ -17,6 +17,7 @@ require (
 	go.opentelemetry.io/auto/sdk v1.1.0 // indirect
 	go.opentelemetry.io/otel/metric v1.38.0 // indirect
 	golang.org/x/sys v0.35.0 // indirect
+	golang.org/x/text v0.34.0 // indirect
 )
 
 replace mandat.invalid/go => ../

@@ -1,4 +1,5 @@
-import { lstat, readFile, realpath, writeFile } from "node:fs/promises";
+import { lstat, readdir, readFile, realpath, writeFile } from "node:fs/promises";
+import { basename, dirname } from "node:path";
 import type { Files } from "../platform.js";
 
 export const files: Files = {
@@ -9,7 +10,7 @@ export const files: Files = {
       await lstat(path);
     } catch (error) {
       const { code } = error as { code?: string };
-      if (code === "ENOENT" || code === "ENOTDIR") return undefined;
+      if ((code === "ENOENT" || code === "ENOTDIR") && !(await hasTwin(path))) return undefined;
       throw error;
     }
     const real = await realpath(path);
@@ -18,3 +19,12 @@ export const files: Files = {
     return real;
   },
 };
+
+/** Some tools take a missing name for a neighbour with the same Unicode normal form. */
+async function hasTwin(missing: string): Promise<boolean> {
+  const name = basename(missing).normalize();
+  // No other ASCII character has a second spelling.
+  if (!/[K;`\P{ASCII}]/u.test(name)) return false;
+  const neighbours = await readdir(dirname(missing), { withFileTypes: true }).catch(() => []);
+  return neighbours.some((it) => it.name.normalize() === name && !it.isFile());
+}

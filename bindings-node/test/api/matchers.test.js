@@ -21,6 +21,7 @@ for (const [place, create] of Object.entries(places)) {
     symlinkSync(join(data, "file"), join(data, "in"));
     symlinkSync(join(outside, "absent"), join(data, "nowhere"));
     symlinkSync(join(data, "loop"), join(data, "loop"));
+    symlinkSync(outside, join(data, "caf\u00e9"));
 
     const { org, ledger } = await scene(create);
     const mandate = await ledger.issue(org, { ...ROOT, args: { pay: { path: { under: data } } } });
@@ -28,7 +29,14 @@ for (const [place, create] of Object.entries(places)) {
     const opening = (name) => open({ path: `${data}/${name}` }, { mandate });
     const inside = await Promise.all(["file", "in", "new/file", "file/below"].map(opening));
     assert.deepEqual(inside, Array(4).fill("opened"));
-    for (const name of ["out/file", "out/new/file", "nowhere", "loop", "../data2/file"]) {
+    for (const name of [
+      "out/file",
+      "out/new/file",
+      "nowhere",
+      "loop",
+      "../data2/file",
+      "cafe\u0301/file",
+    ]) {
       await assert.rejects(opening(name), denial("ARGUMENT_NOT_ALLOWED"), name);
     }
   });

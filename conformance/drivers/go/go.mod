@@ -11,6 +11,7 @@ require (
 require (
 	github.com/bytecodealliance/wasmtime-go/v39 v39.0.1 // indirect
 	golang.org/x/sys v0.29.0 // indirect
+	golang.org/x/text v0.34.0 // indirect
 )
 
 replace (
