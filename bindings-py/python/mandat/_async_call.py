@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from ._call import Call
 from ._deadline import in_thread, within_async
-from ._errors import ApprovalRequired, MandatError
+from ._errors import ApprovalRequired, Failed, MandatError
 from ._look_up import LookUp
 from ._obligations import deadline, meeting, paired
 from ._workers import clean_up, outcome, submit
@@ -20,6 +20,14 @@ T = TypeVar("T")
 async def make(call: Call) -> Any:
     await start(call)
     return await conclude(call, call.run)
+
+
+async def make_named(call: Call) -> Any:
+    """A framework's tool may report its failure with a result, which is returned."""
+    try:
+        return await make(call)
+    except Failed as failed:
+        return await after(call, failed.result)
 
 
 async def start(call: Call) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from . import _async_call
 from ._bridge import given
 from ._decision import PublicView
-from ._errors import Denied, Failed, MandatError, Unsettled
+from ._errors import Denied, MandatError, Unsettled
 from ._ledger import Ledger
 from ._named_tool import ToolOptions
 from ._remote import Envelope
@@ -67,10 +67,7 @@ class Gate(Toolbox):
 
         try:
             call = self._call(name, args, start, envelope, None, is_async=True)()
-            try:
-                return await _async_call.make(call)
-            except Failed as failed:
-                return await _async_call.after(call, failed.result)
+            return await _async_call.make_named(call)
         except Exception as error:
             if not has_started:
                 raise _refused(name, error) from None
@@ -84,9 +81,7 @@ class Gate(Toolbox):
     async def turn_away(self, name: str, fault: MandatError) -> None:
         """Records the denial of a request that is no call, and raises it unless observing."""
         try:
-            call = self._call(name, {}, dict, None, None, is_async=True)()
-            call.cannot_be_read(fault)
-            await _async_call.make(call)
+            await self.refuse(name, fault)
         except Exception as error:
             raise _refused(name, error) from None
 

@@ -87,10 +87,7 @@ class Toolbox:
     ) -> Any:
         """`call`, which awaits what `run` returns."""
         call = self._call(name, args, run, caller, call_id, is_async=True)()
-        try:
-            return await _async_call.make(call)
-        except Failed as failed:
-            return await _async_call.after(call, failed.result)
+        return await _async_call.make_named(call)
 
     def stream(
         self, name: str, args: Args, run: Run, caller: Caller, call_id: CallId | None = None

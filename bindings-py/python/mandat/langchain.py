@@ -66,7 +66,7 @@ class Guard(AgentMiddleware[Any, Any]):
             run = config.get("configurable", {})
             task = run.get("checkpoint_ns") or run.get("thread_id") or uuid.uuid4()
             call = config.get("metadata", {}).get("lc_tool_call_id")
-            return self._toolbox.child(parent, (task, call, terms), terms)
+            return self._toolbox.child(parent, (task, call), terms)
 
         def run(state: Any, config: RunnableConfig) -> T:
             with child(config):
